@@ -1,0 +1,67 @@
+"""Writing files so that a crash, a full disk or a slip of the hand loses nothing."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kinelex.errors import OutputError
+from kinelex.types import PathLike
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+@contextmanager
+def atomic_path(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
+    """Give a scratch path to write to, which replaces `path` only once the block has succeeded."""
+    with _writing(path):
+        if _is_stream(Path(path)):  # such as /dev/null, which must not be replaced by a file
+            yield Path(path)
+            return
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = target.with_name(f".kinelex-{secrets.token_hex(6)}.part")
+        try:
+            yield scratch
+            if durable:
+                with scratch.open("rb+") as written:
+                    os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse, before any work, outputs that cannot be written or that would replace an input or each other."""
+    paths = [Path(output) for output in outputs if output is not None]
+    sources = [Path(source) for source in inputs if source is not None]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise OutputError("two outputs have the same path; give each its own")
+    for path in paths:
+        with _writing(path):
+            if path.is_dir():
+                raise OutputError(f"cannot write {path}: it is a folder")
+            if _is_stream(path):
+                continue
+            if path.exists():
+                if any(source.exists() and path.samefile(source) for source in sources):
+                    raise OutputError(f"{path} is also an input; choose another name for the output")
+                if not os.access(path, os.W_OK):
+                    raise OutputError(f"cannot write {path}: it is read-only")
+            folder = next(parent for parent in path.resolve().parents if parent.exists())
+            tempfile.TemporaryFile(dir=folder).close()

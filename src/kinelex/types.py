@@ -1,0 +1,120 @@
+"""The values that pass between packages.
+
+Conventions, everywhere: video arrays are `(t, y, x)`, samples are rows, a dictionary has one atom a row,
+times are seconds from a video's first frame, and floats are `float32` (times alone are `float64`).
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from kinelex.errors import SettingError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[Any]"
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class Crop(NamedTuple):
+    """A region of the picture as a player displays it, in pixels from the top left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def parse(cls, text: str) -> Crop:
+        """Read `X,Y,WIDTH,HEIGHT`, or the `WIDTHxHEIGHT+X+Y` of image tools."""
+        number, gap = "([0-9]{1,6})", r"(?:\s*[,;]\s*|\s+)"
+        if found := re.fullmatch(gap.join([number] * 4), text.strip(" \t()[]")):
+            x, y, width, height = map(int, found.groups())
+        elif found := re.fullmatch(rf"{number}[x×]{number}\+{number}\+{number}", text.strip()):
+            width, height, x, y = map(int, found.groups())
+        else:
+            raise SettingError(f"a crop is X,Y,WIDTH,HEIGHT in pixels, such as 0,0,320,240; got {text!r}")
+        return cls(x, y, width, height)
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self))
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A video, or a part of one.
+
+    `source` is a video file, a TIFF stack, a folder of numbered images, or frames as an array of shape
+    `(t, y, x)` or `(t, y, x, 3)`. `fps` gives the rate of sources that have none. `start` and `end` are
+    seconds, and `crop` is `(x, y, width, height)`.
+    """
+
+    source: PathLike | Array
+    start: float | None = None
+    end: float | None = None
+    fps: float | None = None
+    crop: Crop | None = None
+
+    def __post_init__(self) -> None:
+        start = self.start or 0.0
+        if not 0 <= start < math.inf:
+            raise SettingError(f"a clip's start must be 0 or more, not {self.start}")
+        if self.end is not None and not self.end > start:
+            raise SettingError(f"a clip's end ({self.end}) must come after its start ({start})")
+        if self.fps is not None and not 1e-3 <= self.fps <= 1e5:
+            raise SettingError(f"fps must be between 0.001 and 100000, not {self.fps}")
+        if self.crop is not None:
+            text = self.crop if isinstance(self.crop, str) else ",".join(map(str, self.crop))
+            crop = Crop.parse(text)
+            if min(crop.width, crop.height) < 8:
+                raise SettingError(f"a crop must be at least 8 pixels wide and high; got {crop}")
+            object.__setattr__(self, "crop", crop)
+
+    @property
+    def path(self) -> str | None:
+        """The source's path, or None for frames in memory."""
+        return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else None
+
+    @property
+    def name(self) -> str:
+        """What messages and results call this clip."""
+        return self.path if self.path is not None else "<frames>"
+
+
+@dataclass(frozen=True)
+class Event:
+    """A detected bout, in the video's own seconds."""
+
+    start: float
+    end: float
+    label: str
+    confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """What `detect` found in one recording.
+
+    Row `i` of `probabilities` covers the `step` seconds from `start + i * step`, with a column for each of
+    `labels`. `end` is how far the recording was read, and `error` says why, if that is not to its end.
+    """
+
+    clip: Clip
+    events: tuple[Event, ...]
+    labels: tuple[str, ...]
+    start: float
+    end: float
+    step: float
+    probabilities: Array
+    error: str | None = None
+
+
+def natural_key(text: object) -> list[tuple[int, str]]:
+    """A sort key that puts `2` before `10`."""
+    parts = re.split("([0-9]+)", str(text).casefold())
+    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]

@@ -1,0 +1,5 @@
+"""Any source becomes upright grey frames of the working size and rate, as a stream."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
