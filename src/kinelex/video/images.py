@@ -1,0 +1,187 @@
+"""Videos without timestamps: arrays, TIFF stacks and folders of numbered images."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinelex.errors import DamagedVideoError, KinelexError, VideoError
+from kinelex.types import Array, Clip
+from kinelex.video.kinds import TIFF_SUFFIXES, frame_files
+from kinelex.video.source import Layout, Picture, check_size
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_SECONDS = {"ms": 1e-3, "msec": 1e-3, "µs": 1e-6, "us": 1e-6, "min": 60.0, "h": 3600.0}
+
+
+@contextmanager
+def _decoding(name: object) -> Iterator[None]:
+    """Image libraries raise all kinds of errors on a damaged file."""
+    try:
+        yield
+    except KinelexError:
+        raise
+    except Exception as error:
+        raise VideoError(f"{name}: not a readable image ({error})") from error
+
+
+def _grey(name: str, image: Array) -> tuple[Array, Layout]:
+    white = {1: 255.0, 2: 65535.0}.get(image.itemsize, 255.0) if image.dtype.kind in "ui" else 1.0
+    if image.ndim == 3:
+        image = image[..., :3] @ _LUMA if image.shape[2] >= 3 else image[..., 0]
+    if image.dtype not in (np.uint8, np.uint16):
+        image = image.astype(np.float32)
+        if not np.isfinite(image).all():
+            raise VideoError(f"{name}: a frame holds values that are not finite")
+    return np.ascontiguousarray(image), Layout(image.shape[1], image.shape[0], white=white)
+
+
+class _Numbered:
+    """Frames at a steady rate that can be read in any order."""
+
+    seekable = True
+
+    def __init__(self, name: str, frames: int, rate: float | None) -> None:
+        self.name, self._count, self.rate = name, frames, rate
+        self.frames: int | None = frames
+        self.duration = frames / rate if rate else None
+
+    def _image(self, index: int) -> Array:
+        raise NotImplementedError
+
+    def _load(self, index: int) -> tuple[Array, Layout]:
+        try:
+            with _decoding(self.name):
+                return _grey(self.name, self._image(index))
+        except VideoError as error:
+            if index == 0:
+                raise
+            raise DamagedVideoError(f"{error}, after {index} frames", index / (self.rate or 1.0)) from error
+
+    def pictures(self, start: float = 0.0) -> Iterator[Picture]:
+        rate = self.rate or 1.0
+        for index in range(min(int(start * rate), self._count - 1), self._count):
+            yield Picture(index / rate, partial(self._load, index))
+
+    def close(self) -> None:
+        pass
+
+
+class FrameArray(_Numbered):
+    def __init__(self, clip: Clip) -> None:
+        self._array = array = np.asarray(clip.source)
+        is_colour = array.ndim == 4 and array.shape[3] in (1, 3, 4)
+        if array.dtype.kind not in "buif" or not (array.ndim == 3 or is_colour) or array.size == 0:
+            raise VideoError(
+                f"frames must be numbers of shape (t, y, x) or (t, y, x, 3); got {array.dtype} {array.shape}"
+            )
+        check_size(clip.name, array.shape[2], array.shape[1])
+        super().__init__(clip.name, len(array), clip.fps)
+
+    def _image(self, index: int) -> Array:
+        return np.asarray(self._array[index])
+
+
+class ImageFolder(_Numbered):
+    def __init__(self, clip: Clip, path: Path) -> None:
+        self._files = frame_files(path)
+        if not self._files:
+            raise VideoError(f"{clip.name}: a folder, but not one of numbered images")
+        super().__init__(clip.name, len(self._files), clip.fps)
+
+    def _image(self, index: int) -> Array:
+        file = self._files[index]
+        if file.suffix.lower() in TIFF_SUFFIXES:
+            with _open_tiff(file) as tiff:
+                return _tiff_page(file, tiff, 0)
+        return _read_image(file)
+
+
+class TiffStack(_Numbered):
+    def __init__(self, clip: Clip, path: Path) -> None:
+        self._path = path
+        self._tiff = _open_tiff(path)
+        try:
+            with _decoding(clip.name):
+                notes = self._tiff.imagej_metadata or {}
+                super().__init__(clip.name, _frame_count(self._tiff), clip.fps or _imagej_rate(notes))
+                if notes.get("channels", 1) > 1 or min(notes.get("slices", 1), notes.get("frames", 1)) > 1:
+                    raise VideoError(f"{clip.name}: a hyperstack; save one channel and one slice over time")
+        except VideoError:
+            self.close()
+            raise
+
+    def _image(self, index: int) -> Array:
+        return _tiff_page(self._path, self._tiff, index)
+
+    def pictures(self, start: float = 0.0) -> Iterator[Picture]:
+        yield from super().pictures(start)
+        tiff = self._tiff
+        with _decoding(self.name):
+            tiff.filehandle.seek(tiff.pages.next_page_offset)
+            complete = tiff.filehandle.read(tiff.tiff.offsetsize) == bytes(tiff.tiff.offsetsize)
+        if not complete:  # the last page that could be read points to a further one
+            raise DamagedVideoError(f"{self.name}: cut off after {self._count} frames", self.duration or 0.0)
+
+    def close(self) -> None:
+        self._tiff.close()
+
+
+def _read_image(file: Path, page: int = 0) -> Array:
+    from PIL import Image, ImageOps
+
+    with _decoding(file), Image.open(file) as image:
+        check_size(str(file), *image.size)
+        image.seek(page)
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I"):
+            return np.asarray(upright).astype(np.uint16)
+        return np.asarray(upright if upright.mode == "F" else upright.convert("L"))
+
+
+def _open_tiff(path: Path) -> Any:
+    import tifffile
+
+    with _decoding(path):
+        return tifffile.TiffFile(path)
+
+
+def _frame_count(tiff: Any) -> int:
+    # Past 4 GB, ImageJ describes the first page only and lays the others behind it.
+    count = max(len(tiff.pages), int((tiff.imagej_metadata or {}).get("images", 0)))
+    if count == 0:
+        raise VideoError(f"{tiff.filename}: none of its pages can be read")
+    return count
+
+
+def _tiff_page(path: Path, tiff: Any, index: int) -> Array:
+    import tifffile
+
+    with _decoding(path):
+        first = tiff.pages.first
+        check_size(str(path), first.imagewidth, first.imagelength)
+        if index >= len(tiff.pages):
+            tiff.filehandle.seek(first.dataoffsets[0] + index * first.nbytes)
+            image = tiff.filehandle.read_array(tiff.byteorder + first.dtype.char, first.size).reshape(first.shape)
+        elif first.compression in tifffile.TIFF.DECOMPRESSORS and first.photometric != tifffile.PHOTOMETRIC.PALETTE:
+            image = tiff.pages[index].asarray(maxworkers=1)
+        else:  # LZW and JPEG, which tifffile leaves to an optional package
+            return _read_image(path, index)
+        return np.asarray(np.moveaxis(image, 0, -1) if first.axes == "SYX" else image)
+
+
+def _imagej_rate(notes: dict[str, Any]) -> float | None:
+    if interval := notes.get("finterval"):
+        rate = 1 / (float(interval) * _SECONDS.get(notes.get("tunit", ""), 1.0))
+    else:
+        rate = float(notes.get("fps", 0))
+    return rate if 1e-3 <= rate <= 1e5 else None
+
+
+def tiff_length(path: Path) -> int:
+    """The number of frames in a TIFF file."""
+    with _open_tiff(path) as tiff, _decoding(path):
+        return _frame_count(tiff)

@@ -1,0 +1,119 @@
+"""Crop, turn and shrink a stored picture in one pass, by averaging over areas."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from kinelex.errors import VideoError
+from kinelex.jit import kernel
+from kinelex.types import Array, Crop
+from kinelex.video.source import Layout
+
+_WIDEST = 16  # a strip wider than this many heights is squeezed, so that its cost stays bounded
+
+
+def region(name: str, layout: Layout, crop: Crop | None) -> Crop:
+    """The part of the displayed picture to use."""
+    width, height = layout.displayed
+    if crop is None:
+        return Crop(0, 0, width, height)
+    if crop.x + crop.width > width or crop.y + crop.height > height:
+        raise VideoError(f"{name}: the crop {crop} (x, y, width, height) reaches outside its {width}×{height} picture")
+    return crop
+
+
+def working_shape(area: Crop, rows: int | None) -> tuple[int, int]:
+    """Rows and columns of the frames that the extractors see."""
+    if rows is None:
+        return area.height, area.width
+    return rows, min(max(round(area.width * rows / area.height), rows // 4), rows * _WIDEST)
+
+
+def _box_taps(low: float, high: float, count: int, limit: int, even: bool) -> tuple[Array, Array]:
+    """For each of `count` outputs over `low…high`, its first input pixel and the weights from there on."""
+    stride = (high - low) / count
+    # An even number of rows weighs both fields of an interlaced frame alike, so no comb is left.
+    width = min(2 * math.ceil(stride / 2) if even else max(stride, 1.0), limit)
+    left = np.clip(low + (np.arange(count) + 0.5) * stride - width / 2, 0, limit - width)
+    taps = min(int((np.ceil(left + width - 1e-6) - np.floor(left + 1e-6)).max()), limit)
+    first = np.minimum(np.floor(left + 1e-6), limit - taps)
+    edges = np.clip(first[:, None] + np.arange(taps + 1), left[:, None], left[:, None] + width)
+    return first.astype(np.uint32), (np.diff(edges) / width).astype(np.float32)
+
+
+@lru_cache(maxsize=64)
+def _plan(layout: Layout, area: tuple[float, ...], shape: tuple[int, int]) -> tuple[Array, ...]:
+    left, top, right, bottom = area
+    for _ in range(layout.quarter_turns):  # turn the area back, clockwise, into the stored picture
+        left, top, right, bottom = 1 - bottom, left, 1 - top, right
+    rows, columns = shape[::-1] if layout.quarter_turns % 2 else shape
+    first_row, row_weights = _box_taps(
+        top * layout.height, bottom * layout.height, rows, layout.height, layout.interlaced
+    )
+    first_column, column_weights = _box_taps(left * layout.width, right * layout.width, columns, layout.width, False)
+    return first_row, row_weights / np.float32(layout.white - layout.black), first_column, column_weights
+
+
+class Resizer:
+    """Gives every picture of a video the shape that its first one gets, with values from 0 to 1."""
+
+    def __init__(self, name: str, layout: Layout, crop: Crop | None, rows: int | None) -> None:
+        self.area = area = region(name, layout, crop)
+        self.shape = working_shape(area, rows)
+        width, height = layout.displayed
+        self._fractions = (area.x / width, area.y / height, (area.x + area.width) / width, (area.y + area.height) / height)
+        self._layout: Layout | None = None
+
+    def __call__(self, plane: Array, layout: Layout) -> Array:
+        if layout is not self._layout:
+            self._layout, self._plan = layout, _plan(layout, self._fractions, self.shape)
+        first_row, row_weights, first_column, column_weights = self._plan
+        plane = plane.view()
+        plane.flags.writeable = False  # one compiled version then serves every source
+        out = np.empty((len(first_row), len(first_column)), np.float32)
+        lines = np.empty((4, layout.width), np.float32)
+        black = layout.black / (layout.white - layout.black)
+        _average_areas(plane, first_row, row_weights, first_column, column_weights, black, lines, out)
+        return np.rot90(out, layout.quarter_turns) if layout.quarter_turns else out
+
+
+@kernel
+def _average_areas(
+    plane: Array,
+    first_row: Array,
+    row_weights: Array,
+    first_column: Array,
+    column_weights: Array,
+    black: float,
+    lines: Array,
+    out: Array,
+) -> None:
+    rows, columns = out.shape
+    row_taps, column_taps = row_weights.shape[1], column_weights.shape[1]
+    left, right = np.uint64(first_column[0]), np.uint64(first_column[-1] + column_taps)
+    for top in range(0, rows, 4):  # four rows share each look-up of a column's weights
+        for lane in range(4):
+            y = min(top + lane, rows - 1)
+            for x in range(left, right):
+                lines[lane, x] = -np.float32(black)
+            for tap in range(0, row_taps, 2):
+                paired = tap + 1 < row_taps
+                upper, lower = first_row[y] + tap, first_row[y] + tap + paired
+                w0, w1 = row_weights[y, tap], row_weights[y, tap + paired] * np.float32(paired)
+                for x in range(left, right):
+                    lines[lane, x] += w0 * np.float32(plane[upper, x]) + w1 * np.float32(plane[lower, x])
+        y1, y2, y3 = min(top + 1, rows - 1), min(top + 2, rows - 1), min(top + 3, rows - 1)
+        for column in range(columns):
+            a = b = c = d = np.float32(0)
+            at, tap = np.uint64(first_column[column]), 0
+            while True:  # too short a loop to gain from vectors, which this form keeps it from
+                weight = column_weights[column, np.uint64(tap)]
+                a += weight * lines[0, at]
+                b += weight * lines[1, at]
+                c += weight * lines[2, at]
+                d += weight * lines[3, at]
+                at, tap = at + np.uint64(1), tap + 1
+                if tap == column_taps or at == right:
+                    break
+            out[top, column], out[y1, column], out[y2, column], out[y3, column] = a, b, c, d

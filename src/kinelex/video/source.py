@@ -1,0 +1,81 @@
+"""What every kind of video looks like to the reader, and how each is opened."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from kinelex.errors import VideoError
+from kinelex.types import Array, Clip
+from kinelex.video.kinds import TIFF_SUFFIXES
+
+MAX_PIXELS = 8192 * 8192
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How stored pixels become the displayed picture."""
+
+    width: int
+    height: int
+    black: float = 0.0
+    white: float = 255.0
+    pixel_aspect: float = 1.0
+    quarter_turns: int = 0  # anticlockwise
+    interlaced: bool = False
+
+    @property
+    def displayed(self) -> tuple[int, int]:
+        """Width and height on screen."""
+        width = max(1, round(self.width * self.pixel_aspect))
+        return (self.height, width) if self.quarter_turns % 2 else (width, self.height)
+
+
+class Picture(NamedTuple):
+    """A stored frame. `load` gives its grey values, whose rows may be longer than `layout.width`."""
+
+    time: float
+    load: Callable[[], tuple[Array, Layout]]
+
+
+class Source(Protocol):
+    """An open video. `rate`, `frames` and `duration` are what its header claims."""
+
+    name: str
+    rate: float | None
+    frames: int | None
+    duration: float | None
+    seekable: bool
+
+    def pictures(self, start: float = 0.0) -> Iterator[Picture]:
+        """Frames in time order, from one at or before `start`."""
+
+    def close(self) -> None: ...
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise VideoError(f"{name}: frames of {width}×{height} are past the limit of 8192×8192 pixels")
+
+
+def open_source(clip: Clip, rows: int | None = None) -> Source:
+    """Open a clip's video. `rows` is the height it will shrink to, which may let the decoder do less."""
+    from kinelex.video import images
+
+    if clip.path is None:
+        return images.FrameArray(clip)
+    path = Path(clip.path)
+    try:
+        if path.is_dir():
+            return images.ImageFolder(clip, path)
+        if not path.is_file():
+            raise VideoError(f"{clip.name}: {'not a regular file' if path.exists() else 'no such file'}")
+        if path.stat().st_size == 0:
+            raise VideoError(f"{clip.name}: the file is empty")
+    except OSError as error:
+        raise VideoError(f"{clip.name}: {error.strerror}") from error
+    if path.suffix.lower() in TIFF_SUFFIXES:
+        return images.TiffStack(clip, path)
+    from kinelex.video.container import VideoFile
+
+    return VideoFile(clip, path, rows)
