@@ -1,9 +1,10 @@
 """Labelled data, whatever file it came from."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from kinelex.types import Clip
+from kinelex.types import Clip, natural_key
 
 Split = Literal["train", "test"]
 
@@ -48,8 +49,9 @@ class Recording:
 class Dataset:
     """Either labelled clips or annotated recordings.
 
-    `files` are the tables and annotation files that were read. `missing` has a message, with the file and row,
-    for each video that was not found; its examples and bouts are still listed. `notes` say what was skipped.
+    `files` are the tables and annotation files that were read. `missing` has a message, with the file and
+    row, for each video that was not found; its examples and bouts are still listed. `notes` say what was
+    skipped or assumed.
     """
 
     examples: tuple[Example, ...] = ()
@@ -57,3 +59,41 @@ class Dataset:
     files: tuple[str, ...] = ()
     missing: tuple[tuple[str, str], ...] = ()  # (the video's name, the message)
     notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    @property
+    def _items(self) -> tuple[Example | Recording, ...]:
+        return self.examples or self.recordings
+
+    @property
+    def clips(self) -> list[Clip]:
+        """The clip of each example or recording."""
+        return [item.clip for item in self._items]
+
+    @property
+    def labels(self) -> list[str]:
+        """The label of each example. Recordings have theirs in their bouts."""
+        return [example.label for example in self.examples]
+
+    @property
+    def groups(self) -> list[str | None] | None:
+        """The group of each example or recording, or None if none is known."""
+        groups = [item.group for item in self._items]
+        return groups if any(groups) else None
+
+    def summary(self) -> dict[str, Any]:
+        """What the data holds, in values that JSON can store."""
+        bouts = [bout for recording in self.recordings for bout in recording.bouts]
+        counts = Counter(self.labels or [bout.label for bout in bouts])
+        return {
+            "kind": "recordings" if self.recordings else "clips",
+            "labels": {label: counts[label] for label in sorted(counts, key=natural_key)},
+            "groups": sorted({group for group in self.groups or () if group}, key=natural_key),
+            "subjects": sorted({bout.subject for bout in bouts if bout.subject}, key=natural_key),
+            "bouts": len(bouts),
+            "videos": len({clip.path or id(clip) for clip in self.clips}),
+            "missing_videos": [name for name, _ in self.missing],
+            "notes": list(self.notes),
+        }

@@ -1,0 +1,14 @@
+from .budgets import totals as totals
+from .budgets import write_budget as write_budget
+from .budgets import write_scores as write_scores
+from .dataset import Bout as Bout
+from .dataset import Dataset as Dataset
+from .dataset import Example as Example
+from .dataset import Recording as Recording
+from .events import check_event_output as check_event_output
+from .events import event_paths as event_paths
+from .events import write_events as write_events
+from .json_lines import event_record as event_record
+from .load import load_dataset as load_dataset
+from .times import parse_duration as parse_duration
+from .writing import write_csv as write_csv

@@ -1,0 +1,36 @@
+"""Audacity-style labels: `start<TAB>end<TAB>label`, with no header."""
+
+from pathlib import Path
+
+from kinelex.datasets.problems import Problems
+from kinelex.datasets.sheets import Row, Sheet
+from kinelex.datasets.spelling import fold
+from kinelex.datasets.times import is_plain_number, is_time, parse_time
+from kinelex.datasets.tracks import Mark, Track
+from kinelex.errors import DataError
+
+
+def _events(sheet: Sheet) -> list[Row]:
+    return [row for row in sheet.rows if not row.cells[0].startswith("\\")]  # those give frequencies
+
+
+def is_audacity(sheet: Sheet) -> bool:
+    rows = _events(sheet)[:20]
+    timed = [row for row in rows if is_time(row.cell(0)) and is_time(row.cell(1))]
+    # More numbers than these make it a table of measurements, or ELAN's with a duration.
+    wide = any(len(row.cells) > 3 and is_time(row.cell(2)) for row in timed)
+    return 2 * len(timed) > len(rows) and any(row.cell(2) for row in timed) and not wide
+
+
+def read_audacity(file: Path, sheet: Sheet) -> list[Track]:
+    rows = _events(sheet)
+    plain = all(is_plain_number(row.cell(0)) for row in rows)
+    track = Track(file, sheet.name, unit=None if plain else "s")
+    with Problems() as problems:
+        for row in rows:
+            with problems.at(sheet.origin(row)):
+                start, end = parse_time(row.cell(0)), parse_time(row.cell(1))
+                if not fold(row.cell(2)):
+                    raise DataError("the label is empty; name it or delete the row")
+                track.marks.append(Mark(start, end, row.cell(2), sheet.origin(row)))
+    return [track]

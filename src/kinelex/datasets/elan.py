@@ -1,0 +1,170 @@
+"""ELAN's .eaf documents."""
+
+import datetime
+import itertools
+import mimetypes
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from kinelex.datasets.problems import Problems, quoted
+from kinelex.datasets.spelling import fold
+from kinelex.datasets.tables import set_view
+from kinelex.datasets.text import check_xml, read_text
+from kinelex.datasets.times import parse_time
+from kinelex.datasets.tracks import Mark, Reading, Track
+from kinelex.datasets.writing import lanes, link, view_settings, write_text
+from kinelex.errors import DataError
+from kinelex.types import Timeline
+from kinelex.video.kinds import VIDEO_SUFFIXES
+
+Span = tuple[float, float]
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def read_eaf(file: Path, reading: Reading) -> list[Track]:
+    text = read_text(file)
+    check_xml(file, text)
+    try:
+        document = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise DataError(f"{file} is not a whole ELAN document: {error}") from error
+    if document.tag != "ANNOTATION_DOCUMENT":
+        raise DataError(f"{file} is XML, but not an ELAN document")
+    track = Track(file, str(file))
+    with Problems() as problems, problems.at(str(file)):
+        video = _video(document)
+        track.names = tuple(filter(None, map(video.get, ("RELATIVE_MEDIA_URL", "MEDIA_URL"))))
+        properties = {item.get("NAME"): item.text or "" for item in document.iterfind("HEADER/PROPERTY")}
+        set_view(track, properties.get("kinelex.crop", ""), properties.get("kinelex.fps", ""))
+        track.marks = list(_marks(document, parse_time(video.get("TIME_ORIGIN") or "0", "ms"), file))
+    if lost := len(document.findall("TIER/ANNOTATION")) - len(track.marks):
+        reading.notes.append(f"{file}: skipped {lost} annotations that are not aligned to a time")
+    return [track]
+
+
+def _video(document: Element) -> dict[str, str]:
+    """The attributes of the first linked file that is not sound alone."""
+    for media in document.iterfind("HEADER/MEDIA_DESCRIPTOR"):
+        suffix = PureWindowsPath(media.get("MEDIA_URL", "")).suffix.lower()
+        if suffix in VIDEO_SUFFIXES or not (
+            media.get("MIME_TYPE", "").startswith("audio") or suffix == ".wav"
+        ):
+            return media.attrib
+    return {}
+
+
+def _marks(document: Element, origin_time: float, file: Path) -> Iterator[Mark]:
+    slots = {
+        slot.get("TIME_SLOT_ID"): parse_time(slot.attrib["TIME_VALUE"], "ms") + origin_time
+        for slot in document.iterfind("TIME_ORDER/TIME_SLOT[@TIME_VALUE]")
+    }
+    spans: dict[str | None, Span] = {}
+    for tier in _parents_first(document.findall("TIER")):
+        name = tier.get("TIER_ID", "")
+        for annotation, span in [*_aligned(tier, slots), *_referring(tier, spans)]:
+            spans[annotation.get("ANNOTATION_ID")] = span
+            value = annotation.findtext("ANNOTATION_VALUE", "")
+            origin = f"{file}, tier {quoted(name)}, annotation {annotation.get('ANNOTATION_ID')}"
+            yield Mark(*span, value if fold(value) else name, origin, name)
+
+
+def _parents_first(tiers: list[Element]) -> list[Element]:
+    children = defaultdict(list)
+    for tier in tiers:
+        children[tier.get("PARENT_REF") or None].append(tier)
+    ordered = children.pop(None, [])
+    for tier in ordered:
+        ordered += children.pop(tier.get("TIER_ID"), [])
+    return ordered + [orphan for orphans in children.values() for orphan in orphans]
+
+
+def _divide(span: Span, count: int) -> list[float]:
+    return [span[0] + (span[1] - span[0]) * step / count for step in range(count + 1)]
+
+
+def _aligned(tier: Element, slots: dict[str | None, float]) -> Iterator[tuple[Element, Span]]:
+    """Annotations with time slots. Slots without a time are spread evenly, as ELAN shows them."""
+    annotations = tier.findall("ANNOTATION/ALIGNABLE_ANNOTATION")
+    ends = [(item.get("TIME_SLOT_REF1"), item.get("TIME_SLOT_REF2")) for item in annotations]
+    following = dict(ends)
+    for first, second in ends:
+        chain = [first, second]
+        if first in slots and second not in slots:
+            while chain[-1] not in slots and chain[-1] in following:
+                chain.append(following.pop(chain[-1]))
+            if chain[-1] in slots:
+                slots.update(
+                    zip(chain, _divide((slots[first], slots[chain[-1]]), len(chain) - 1), strict=True)
+                )
+    for annotation, (first, second) in zip(annotations, ends, strict=True):
+        if first in slots and second in slots:
+            yield annotation, (slots[first], slots[second])
+
+
+def _referring(tier: Element, spans: dict[str | None, Span]) -> Iterator[tuple[Element, Span]]:
+    """Annotations that take their parent's time, in equal parts if there are several."""
+    siblings = defaultdict(list)
+    for annotation in tier.iterfind("ANNOTATION/REF_ANNOTATION"):
+        siblings[annotation.get("ANNOTATION_REF")].append(annotation)
+    for parent, annotations in siblings.items():
+        if parent in spans:
+            parts = itertools.pairwise(_divide(spans[parent], len(annotations)))
+            yield from zip(annotations, parts, strict=True)
+
+
+def write_eaf(path: Path, timelines: Sequence[Timeline]) -> None:
+    """Write one recording, with a tier for each behaviour, since a tier's annotations cannot overlap."""
+    (timeline,) = timelines
+    now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+    document = Element("ANNOTATION_DOCUMENT", AUTHOR="kinelex", DATE=now, FORMAT="3.0", VERSION="3.0")
+    document.set("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance")
+    document.set("xsi:noNamespaceSchemaLocation", "http://www.mpi.nl/tools/elan/EAFv3.0.xsd")
+    document.append(_header(path, timeline))
+    time_order = SubElement(document, "TIME_ORDER")
+    edges = []
+    numbers = itertools.count(1)
+    names = set(timeline.labels) | {event.label for event in timeline.events}
+    for label, its_lanes in lanes(timeline).items():
+        for lane, events in enumerate(its_lanes):
+            name = label
+            if lane:
+                name = next(free for n in itertools.count(2) if (free := f"{label} {n}") not in names)
+                names.add(name)
+            tier = SubElement(document, "TIER", LINGUISTIC_TYPE_REF="behaviour", TIER_ID=name)
+            for event in events:
+                wrapper = SubElement(tier, "ANNOTATION")
+                annotation = SubElement(wrapper, "ALIGNABLE_ANNOTATION", ANNOTATION_ID=f"a{next(numbers)}")
+                SubElement(annotation, "ANNOTATION_VALUE").text = label
+                edges += [
+                    (event.start, "TIME_SLOT_REF1", annotation),
+                    (event.end, "TIME_SLOT_REF2", annotation),
+                ]
+    for number, (time, side, annotation) in enumerate(sorted(edges, key=lambda edge: edge[0]), 1):
+        milliseconds = round(round(float(time), 3) * 1000)
+        SubElement(time_order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(milliseconds))
+        annotation.set(side, f"ts{number}")
+    kind = {"GRAPHIC_REFERENCES": "false", "LINGUISTIC_TYPE_ID": "behaviour", "TIME_ALIGNABLE": "true"}
+    SubElement(document, "LINGUISTIC_TYPE", kind)
+    ElementTree.indent(document, "    ")
+    markup = _NOT_XML.sub("\ufffd", ElementTree.tostring(document, encoding="unicode"))
+    write_text(path, ['<?xml version="1.0" encoding="UTF-8"?>\n', markup, "\n"])
+
+
+def _header(path: Path, timeline: Timeline) -> Element:
+    header = Element("HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    if (video := timeline.clip.path) is not None:
+        kind = mimetypes.guess_type(video)[0]
+        media = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=video)
+        media.set("MIME_TYPE", kind if kind in ("video/mp4", "video/mpeg", "video/quicktime") else "video/*")
+        if Path(video).exists():
+            relative = link(timeline.clip, path)
+            media.set("MEDIA_URL", "file:///" + Path(video).resolve().as_posix().lstrip("/"))
+            media.set("RELATIVE_MEDIA_URL", relative if relative.startswith("../") else f"./{relative}")
+    properties = {f"kinelex.{name}": value for name, value in view_settings(timeline.clip).items()}
+    for name, value in (properties | {"lastUsedAnnotationId": str(len(timeline.events))}).items():
+        SubElement(header, "PROPERTY", NAME=name).text = value
+    return header

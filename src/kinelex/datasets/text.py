@@ -1,0 +1,58 @@
+"""Reading a file's text, within limits that keep any file under 2 GB of memory."""
+
+import gzip
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+from kinelex.datasets.problems import UnknownLayoutError
+from kinelex.errors import DataError
+
+MAX_BYTES = 100_000_000
+MAX_ROWS = 500_000
+MAX_CELLS = 10_000_000
+MAX_TAGS = 4_000_000
+
+
+def check_limit(path: Path, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise DataError(
+            f"{path} has more than {limit:,} {what}, which is the limit; split it into smaller files"
+        )
+
+
+def check_xml(path: Path, markup: str) -> None:
+    """Refuse XML that would swell in memory."""
+    check_limit(path, markup.count("<"), MAX_TAGS, "XML tags")
+    if "<!DOCTYPE" in markup:
+        raise DataError(f"{path} holds an XML DOCTYPE, which neither ELAN nor a spreadsheet writes")
+
+
+def decode(content: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+
+
+def read_text(path: Path) -> str:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+    check_limit(path, len(content), MAX_BYTES, "bytes")
+    text = decode(content)
+    if "\0" in text:
+        raise UnknownLayoutError(
+            f"{path} holds NUL bytes, so it is not plain text; save it as CSV UTF-8 or .xlsx"
+        )
+    check_limit(path, sum(map(text.count, ",;\t|=[{")), MAX_CELLS, "cells")
+    return text
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, parse_int=float)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"not valid JSON ({error})") from error

@@ -1,0 +1,25 @@
+"""Events as WebVTT subtitles, which any player can show."""
+
+import html
+from collections.abc import Sequence
+from pathlib import Path
+
+from kinelex.datasets.spelling import tidy
+from kinelex.datasets.writing import write_text
+from kinelex.types import Timeline
+
+
+def _timestamp(time: float) -> str:
+    minutes, seconds = divmod(round(float(time), 3), 60)
+    return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+
+
+def write_webvtt(path: Path, timelines: Sequence[Timeline]) -> None:
+    (timeline,) = timelines
+    cues = [
+        # A cue must end after it starts.
+        f"\n{_timestamp(event.start)} --> {_timestamp(max(event.end, event.start + 0.001))}\n"
+        f"{html.escape(tidy(event.label), quote=False)}\n"
+        for event in sorted(timeline.events, key=lambda event: event.start)
+    ]
+    write_text(path, ["WEBVTT\n", *cues])

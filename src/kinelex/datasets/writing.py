@@ -1,0 +1,90 @@
+"""What the writers share."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TextIO
+
+from kinelex.datasets.locate import is_url
+from kinelex.datasets.spelling import fold
+from kinelex.files import atomic_path
+from kinelex.types import Clip, Event, PathLike, Timeline
+
+_FORMULA = re.compile(r"'*\s*[-=+@]")
+
+
+def guard(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+@contextmanager
+def _text_file(path: PathLike) -> Iterator[TextIO]:
+    with (
+        atomic_path(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        yield file
+
+
+def write_text(path: PathLike, pieces: Iterable[str]) -> None:
+    with _text_file(path) as file:
+        file.writelines(pieces)
+
+
+def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a table whose text stays text in a spreadsheet. A `.tsv` file gets tabs."""
+    with _text_file(path) as file:
+        writer = csv.writer(file, delimiter="\t" if Path(path).suffix.lower() == ".tsv" else ",")
+        writer.writerow(map(guard, header))
+        writer.writerows(map(guard, row) for row in rows)
+
+
+def link(clip: Clip, output: PathLike) -> str:
+    """The path from an output file to a clip's video."""
+    if clip.path is None or is_url(clip.path):
+        return clip.name
+    video = Path(clip.path).parent.resolve() / Path(clip.path).name
+    try:
+        return Path(os.path.relpath(video, Path(output).parent.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return video.as_posix()
+
+
+def view_settings(clip: Clip) -> dict[str, str]:
+    """The crop and the rate that must travel with events for their video to be read the same way again."""
+    return {name: str(value) for name, value in (("crop", clip.crop), ("fps", clip.fps)) if value}
+
+
+def distinct_stems(clips: Sequence[Clip]) -> list[str]:
+    """A name for each clip, distinct even on a file system that ignores case. Repeats get `-2`, `-3`..."""
+    stems = [Path(clip.path).stem.strip() if clip.path else "frames" for clip in clips]
+    taken = set(map(fold, stems))
+    numbers: dict[str, Iterator[int]] = {}
+    for i, stem in enumerate(stems):
+        if fold(stem) in numbers:
+            stems[i] = next(name for n in numbers[fold(stem)] if fold(name := f"{stem}-{n}") not in taken)
+            taken.add(fold(stems[i]))
+        numbers.setdefault(fold(stem), count(2))
+    return stems
+
+
+def lanes(timeline: Timeline) -> dict[str, list[list[Event]]]:
+    """Each label's events in order, dealt into as few lists as keep them from overlapping."""
+    by_label: dict[str, list[list[Event]]] = {label: [[]] for label in timeline.labels}
+    for event in sorted(timeline.events, key=lambda event: (event.start, event.end)):
+        its_lanes = by_label.setdefault(event.label, [])
+        free = next((lane for lane in its_lanes if not lane or lane[-1].end <= event.start), None)
+        if free is None:
+            its_lanes.append([event])
+        else:
+            free.append(event)
+    return by_label
