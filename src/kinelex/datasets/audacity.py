@@ -1,5 +1,6 @@
 """Audacity-style labels: `start<TAB>end<TAB>label`, with no header."""
 
+from itertools import dropwhile
 from pathlib import Path
 
 from kinelex.datasets.problems import Problems
@@ -11,7 +12,9 @@ from kinelex.errors import DataError
 
 
 def _events(sheet: Sheet) -> list[Row]:
-    return [row for row in sheet.rows if not row.cells[0].startswith("\\")]  # those give frequencies
+    """The rows below any title, but for those with a backslash, which give frequencies."""
+    rows = dropwhile(lambda row: not any(map(is_time, row.cells[:2])), sheet.rows)
+    return [row for row in rows if not row.cells[0].startswith("\\")]
 
 
 def is_audacity(sheet: Sheet) -> bool:
@@ -19,7 +22,8 @@ def is_audacity(sheet: Sheet) -> bool:
     timed = [row for row in rows if is_time(row.cell(0)) and is_time(row.cell(1))]
     # More numbers than these make it a table of measurements, or ELAN's with a duration.
     wide = any(len(row.cells) > 3 and is_time(row.cell(2)) for row in timed)
-    return 2 * len(timed) > len(rows) and any(row.cell(2) for row in timed) and not wide
+    has_header = any(len(row.cells) > 2 and not any(map(is_time, row.cells)) for row in sheet.rows[:20])
+    return 2 * len(timed) > len(rows) and any(row.cell(2) for row in timed) and not (wide or has_header)
 
 
 def read_audacity(file: Path, sheet: Sheet) -> list[Track]:

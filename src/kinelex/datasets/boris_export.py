@@ -59,9 +59,9 @@ class _Export:
         if self.time is not None:
             start = end = parse_time(row.cell(self.time))
         else:
-            start = self.table.time(row, "start")
+            start = parse_time(self.table.get(row, "start"))
             open_end = start if fold(row.cell(self.kind)) == "point" else math.inf
-            end = self.table.time(row, "end") if filled(self.table.get(row, "end")) else open_end
+            end = parse_time(stop) if (stop := filled(self.table.get(row, "end"))) else open_end
         modifier = join_modifiers(map(row.cell, self.modifiers))
         origin = self.table.sheet.origin(row)
         return Mark(start, end, row.cell(self.behaviour), origin, filled(row.cell(self.subject)), modifier)

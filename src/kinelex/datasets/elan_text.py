@@ -33,7 +33,15 @@ class Layout(NamedTuple):
 
 
 def _annotations(sheet: Sheet) -> list[Row]:
-    return [row for row in sheet.rows if len(row.cells) > 1]  # lines about the media may come first
+    """The rows without the lines about the media above them, or a spreadsheet's sums below."""
+    rows = [row for row in sheet.rows if len(row.cells) > 1]
+    return rows[:-1] if rows and fold(rows[-1].cells[0]) in ("total", "sum") else rows
+
+
+def _may_be_duration(row: Row, column: int) -> bool:
+    """Whether a cell is a time, rather than a number that is used as a label."""
+    cell = row.cell(column)
+    return is_time(cell) and (bool(row.cell(column + 1)) or not (cell.isdigit() and len(cell) < 3))
 
 
 def find_layout(sheet: Sheet) -> Layout | None:
@@ -45,7 +53,7 @@ def find_layout(sheet: Sheet) -> Layout | None:
     @cache
     def unit(column: int) -> str:
         cells = (row.cell(column) for row in rows)
-        return "ms" if all(cell.isdigit() or not is_time(cell) for cell in cells) else "s"
+        return "ms" if all(re.fullmatch(r"[\d\s]+", cell) or not is_time(cell) for cell in cells) else "s"
 
     def lasts(row: Row, first: int, notations: int, fields: int) -> float | None:
         columns = range(first, first + notations * fields)
@@ -67,7 +75,7 @@ def find_layout(sheet: Sheet) -> Layout | None:
         value = first + notations * fields
         # Whole numbers that would all be shorter than a frame are not ELAN's milliseconds.
         if 2 * len(lengths) > len(rows[:20]) and max(lengths) >= 0.04:
-            if fields == 2 and all(is_time(row.cell(value)) and row.cell(value + 1) for row in rows[:20]):
+            if fields == 2 and all(_may_be_duration(row, value) for row in rows[:20]):
                 continue
             return Layout(
                 first,
@@ -89,7 +97,11 @@ def read_rows(file: Path, sheet: Sheet, layout: Layout) -> list[Track]:
                     raise DataError("both the tier and the value are empty")
                 document = next((cell for cell in row.cells[layout.value + 1 :] if cell.endswith(".eaf")), "")
                 marks.append((document, Mark(start, end, value or tier, sheet.origin(row), tier)))
-    return _tracks(file, sheet, marks)
+    tracks = _tracks(file, sheet, marks)
+    if layout.unit == "s" and all(mark.start % 1 == mark.end % 1 == 0 for _, mark in marks):
+        for track in tracks:
+            track.unit = None  # perhaps milliseconds, saved again as 1500.0
+    return tracks
 
 
 def has_tier_columns(table: Table) -> bool:

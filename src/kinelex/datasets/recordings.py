@@ -61,7 +61,7 @@ def settle_times(items: Sequence[Linked], notes: list[str]) -> None:
             unitless[item.track.file].append(item)
     for file, its_items in unitless.items():
         if unit := _evident_unit(its_items, videos):
-            notes.append(f"{file}: read the times as {unit}, since as seconds they overrun the videos")
+            notes.append(f"{file}: read the times as {unit}, since seconds overrun the videos")
             for item in its_items:
                 item.track.unit = unit
     with Problems() as problems:
@@ -82,7 +82,7 @@ def _evident_unit(items: list[Linked], videos: _Videos) -> str | None:
     """The one unit that suits the videos, if most times cannot be seconds. A few such are slips instead."""
     if 0 < max(_reach(item.track.marks) for item in items) < 0.05:
         raise DataError(
-            f"{items[0].track.file}: every time is under 0.05 s; if these are a spreadsheet's fractions of a day, "
+            f"{items[0].track.file}: every time is under 0.05 s; if these are fractions of a day, "
             "format the cells as hh:mm:ss.000"
         )
     known = [item for item in items if videos.length(item) < math.inf]
@@ -166,7 +166,7 @@ def merge_recordings(
                 problems.add(
                     tracks[-1].origin, f"{clip.name} is in both train and test; a recording is never split"
                 )
-            scored = ((0.0, math.inf),) if fully_annotated else _union(t.span for t in tracks if t.span)
+            scored = ((0.0, math.inf),) if fully_annotated else _scored(tracks)
             group, split = next(iter(groups), None), next(iter(splits), None)
             recordings.append(Recording(clip, _bouts(tracks, bout_of), scored, group, split))
     return recordings
@@ -184,7 +184,12 @@ def _bouts(tracks: list[Track], bout_of: Callable[[Mark], Bout | None]) -> tuple
     return tuple(sorted(bouts, key=lambda bout: (bout.start, bout.end, bout.label)))
 
 
-def _union(spans: Iterable[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
+def _scored(tracks: list[Track]) -> tuple[tuple[float, float], ...]:
+    """The union of the sources' spans. A table is one source, however it spells the video's path."""
+    by_source: dict[object, list[float]] = defaultdict(list)
+    for number, track in enumerate(tracks):
+        by_source[number if track.from_tool else track.file] += track.span or ()
+    spans = [(min(times), max(times)) for times in by_source.values()]
     merged: list[tuple[float, float]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
