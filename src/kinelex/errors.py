@@ -30,8 +30,8 @@ class VideoError(KinelexError):
 
 
 class DamagedVideoError(VideoError):
-    """A video breaks off. Its first `seconds` were read."""
+    """A video breaks off. Its first `seconds` were read; from `detect`, `events` are those found in them."""
 
-    def __init__(self, message: str, seconds: float = 0.0) -> None:
+    def __init__(self, message: str, seconds: float = 0.0, events: tuple[object, ...] = ()) -> None:
         super().__init__(message)
-        self.seconds = seconds
+        self.seconds, self.events = seconds, events

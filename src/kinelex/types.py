@@ -85,6 +85,14 @@ class Clip:
         return self.path if self.path is not None else "<frames>"
 
 
+def as_clip(video: Clip | PathLike) -> Clip:
+    if not isinstance(video, Clip | str | os.PathLike):
+        raise SettingError(
+            f"a video is a path or a Clip, such as Clip(frames, fps=30); got {type(video).__name__}"
+        )
+    return video if isinstance(video, Clip) else Clip(video)
+
+
 @dataclass(frozen=True)
 class Event:
     """A detected bout, in the video's own seconds."""

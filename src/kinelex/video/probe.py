@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from kinelex.types import Clip, PathLike
+from kinelex.types import Clip, PathLike, as_clip
 from kinelex.video.source import Picture, Source, open_source
 
 
@@ -25,13 +25,13 @@ def _claimed(source: Source, first: Picture) -> VideoInfo:
 
 def header(video: Clip | PathLike) -> VideoInfo:
     """What a video claims, from its header and first frame. The length may be wrong or missing."""
-    with closing(open_source(video if isinstance(video, Clip) else Clip(video))) as source:
+    with closing(open_source(as_clip(video))) as source:
         return _claimed(source, next(source.pictures()))
 
 
 def probe(video: Clip | PathLike) -> VideoInfo:
     """What a video really holds, found by decoding all of it."""
-    with closing(open_source(video if isinstance(video, Clip) else Clip(video))) as source:
+    with closing(open_source(as_clip(video))) as source:
         pictures = source.pictures()
         last = next(pictures)
         claimed, frames = _claimed(source, last), 1

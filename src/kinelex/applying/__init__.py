@@ -1,0 +1,1 @@
+"""Running a fitted model on video. Nothing here imports scikit-learn."""

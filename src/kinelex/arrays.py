@@ -1,0 +1,66 @@
+"""Small array helpers, and the checks that stored arrays pass before any code uses them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinelex.errors import SettingError
+from kinelex.types import Array
+
+
+def unit_rows(rows: Array) -> Array:
+    """Each row scaled to length 1. Zero rows stay zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1))
+
+
+def shares(counts: Array) -> Array:
+    """Each row of non-negative values divided by its sum. Zero rows stay zero."""
+    return np.asarray(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-30))
+
+
+def signed_root(values: Array) -> Array:
+    return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
+
+
+def soft_threshold(values: Array, by: float) -> Array:
+    """Each value moved `by` towards zero, and no further."""
+    return np.asarray(values - np.clip(values, -np.float32(by), np.float32(by)))
+
+
+def softmax(scores: Array) -> Array:
+    """Rows of probabilities."""
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+def bin_edges(bins: Array, count: int) -> Array:
+    """Where each of `count` bins starts in a sorted array of bin numbers, and where the last one stops."""
+    return np.searchsorted(bins, np.arange(count + 1))
+
+
+def require(condition: object, message: str) -> None:
+    """Refuse a setting, or a stored value, that the code cannot work with."""
+    if not condition:
+        raise SettingError(message)
+
+
+def require_shape(name: str, array: Array, shape: Sequence[int | None], dtype: type = np.float32) -> None:
+    """The array has this type and shape, where None is any length but 0."""
+    fits = array.ndim == len(shape) and all(
+        length > 0 if wanted is None else length == wanted
+        for length, wanted in zip(array.shape, shape, strict=True)
+    )
+    require(
+        fits and array.dtype == dtype, f"{name} is {array.dtype} {array.shape}, not {dtype.__name__} {shape}"
+    )
+
+
+def require_number(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
+    kinds = (int, np.integer) if whole else (int, float, np.integer, np.floating)
+    fits = isinstance(value, kinds) and not isinstance(value, bool) and low <= value <= high
+    require(fits, f"{name} must be a {'whole ' * whole}number from {low:g} to {high:g}, not {value!r}")
+
+
+def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    require(value in choices, f"{name} must be one of {', '.join(map(str, choices))}; got {value!r}")

@@ -1,0 +1,5 @@
+from .codebook import CompactCodebook as CompactCodebook
+from .fisher import FisherEncoder as FisherEncoder
+from .lasso import sparse_encode as sparse_encode
+from .psd import PredictiveSparseCoder as PredictiveSparseCoder
+from .words import WEIGHTINGS as WEIGHTINGS

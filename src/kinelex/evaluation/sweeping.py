@@ -1,0 +1,278 @@
+"""Tables 1 and 2 of Wei et al. for any data, with two controls. Each fold shares its K-means and its lasso codes."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import product
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from kinelex.applying.videos import Video
+from kinelex.arrays import require, require_number, shares
+from kinelex.classify.kernels import channel_slices
+from kinelex.classify.voting import class_counts, vote_table
+from kinelex.coding.codebook import kmeans_words, weigh_words
+from kinelex.coding.words import WEIGHTINGS, closeness, heaviest_words, nearest_kept_words
+from kinelex.errors import DataError
+from kinelex.evaluation.splits import check_cv, split
+from kinelex.features.points import Features, join
+from kinelex.features.settings import Extractor
+from kinelex.methods import Codebook, as_method
+from kinelex.methods.base import Sample
+from kinelex.model.encodings import scale_counts
+from kinelex.parallel import map_jobs, using_jobs
+from kinelex.recognizer import Recognizer
+from kinelex.tables import Table, Tabulated, percent
+from kinelex.training.corpus import Corpus
+from kinelex.training.fitting import pooled_batches, sample_for
+from kinelex.training.lessons import Lessons
+from kinelex.training.plans import ClipPlan
+from kinelex.types import Array
+
+CONTROLS = ("kmeans", "random")
+_GALLERY_WORDS, _PATCHES = 8, 6
+
+
+class Cell(NamedTuple):
+    """One codebook, as means over folds and seeds. `selection` is a weighting or one of `CONTROLS`."""
+
+    words: int
+    keep: float
+    selection: str
+    size: float
+    accuracy: float
+    raw_accuracy: float
+
+
+class Patch(NamedTuple):
+    """Where a point lies: `y` and `x` as fractions of the picture, and its `radius` as a fraction of the height."""
+
+    video: Video
+    time: float
+    y: float
+    x: float
+    radius: float
+
+
+class Word(NamedTuple):
+    """A word of the largest codebook, its share of the weight, and the points nearest to it."""
+
+    number: int
+    weight: float
+    patches: tuple[Patch, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Tabulated):
+    """`accuracy` is under the balanced table of votes and `raw_accuracy` under raw counts; `table` is the one shown.
+
+    The controls are plain K-means, and a random subset of the words, at the six weightings' mean size.
+    """
+
+    cells: tuple[Cell, ...]
+    table: str
+    split: str
+    notes: tuple[str, ...]
+    settings: dict[str, Any]
+    heaviest: tuple[Word, ...] = ()
+    dropped: tuple[Word, ...] = ()
+
+    def mean(self, words: int, keep: float, selections: Sequence[str] = WEIGHTINGS) -> tuple[float, float]:
+        """The mean size and accuracy of these selections."""
+        cells = [c for c in self.cells if (c.words, c.keep) == (words, keep) and c.selection in selections]
+        accuracies = [cell.raw_accuracy if self.table == "raw" else cell.accuracy for cell in cells]
+        return float(np.mean([cell.size for cell in cells])), float(np.mean(accuracies))
+
+    def headline(self) -> str:
+        return f"Accuracy and words kept, with the {self.table} table of votes, tested {self.split}."
+
+    def tables(self) -> list[Table]:
+        sizes, keeps = (sorted({cell[index] for cell in self.cells}, reverse=True) for index in (0, 1))
+        first, second = [], []
+        for words, keep in product(sizes, keeps):
+            size, accuracy = self.mean(words, keep)
+            controls = [percent(self.mean(words, keep, [control])[1]) for control in CONTROLS]
+            first.append([str(words), f"{keep:g}", f"{size:.0f}", percent(accuracy), *controls])
+        for keep in keeps:
+            cells = (self.mean(sizes[0], keep, [weighting]) for weighting in WEIGHTINGS)
+            second.append([f"{keep:g}", *(f"{percent(accuracy)} {size:4.0f}" for size, accuracy in cells)])
+        return [
+            Table(
+                "Mean of the six weightings", ["Words", "α", "Kept", "Compact", "K-means", "Random"], first, 0
+            ),
+            Table(f"Each weighting, from {sizes[0]} words", ["α", *WEIGHTINGS], second, 0),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `kinelex sweep --json` prints."""
+        about = {"split": self.split, "notes": list(self.notes), "settings": self.settings}
+        return {**about, "cells": [cell._asdict() for cell in self.cells]}
+
+
+@dataclass(frozen=True, eq=False)
+class _ManyCodebooks:
+    """An encoding with a channel for each subset of each set of words, so that one pass counts them all."""
+
+    books: list[tuple[Array, Array]]  # words, and a row of marks for each subset
+    channel_of: dict[tuple[int, float, str], int]
+
+    merge: ClassVar[str] = "sum"
+    parts: ClassVar[int] = 1
+    reach: ClassVar[float] = 0.0
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {
+            str(index): int(size)
+            for index, size in enumerate(np.concatenate([kept.sum(axis=1) for _, kept in self.books]))
+        }
+
+    def check(self, extractor: Extractor) -> None:
+        """It is never stored, so it always fits."""
+
+    def statistics(self, features: Features, bins: Array, count: int, whole: bool) -> Array:
+        descriptors = features.rooted()
+        counts = [nearest_kept_words(descriptors, words, kept)[kept] for words, kept in self.books]
+        return np.concatenate(counts, dtype=np.float32)[None]
+
+    def finish(self, merged: Array) -> Array:
+        return merged[:, 0]
+
+
+def _fit_codebooks(
+    sizes: Sequence[int], keeps: Sequence[float], alpha: float, seed: int, sample: Sample
+) -> _ManyCodebooks:
+    descriptors, random = join(sample.videos).rooted(), np.random.default_rng(seed)
+    books: list[tuple[Array, Array]] = []
+    channel_of: dict[tuple[int, float, str], int] = {}
+
+    def add(words: Array, subsets: dict[tuple[int, float, str], Array]) -> None:
+        channel_of.update({key: len(channel_of) + index for index, key in enumerate(subsets)})
+        books.append((words, np.array([np.isin(np.arange(len(words)), kept) for kept in subsets.values()])))
+
+    for size in sizes:
+        words, subsets = kmeans_words(descriptors, size, seed), {}
+        weights = weigh_words(descriptors, words, alpha, WEIGHTINGS)
+        for keep in keeps:
+            cuts = {
+                (size, keep, weighting): heaviest_words(weights[weighting], keep) for weighting in WEIGHTINGS
+            }
+            usual = round(float(np.mean([len(kept) for kept in cuts.values()])))
+            subsets |= cuts | {(size, keep, "random"): random.permutation(len(words))[:usual]}
+            plain = {(size, keep, "kmeans"): np.arange(usual)}
+            if usual == len(words):
+                subsets |= plain
+            else:
+                add(kmeans_words(descriptors, usual, seed), plain)
+        add(words, subsets)
+    return _ManyCodebooks(books, channel_of)
+
+
+def sweep(
+    data: Any,
+    labels: Any = None,
+    groups: Any = None,
+    *,
+    words: Sequence[int] = (200, 400, 800, 1000),
+    keep: Sequence[float] = (1.0, 0.9, 0.8, 0.7, 0.6),
+    model: Recognizer | None = None,
+    cv: str | int = "auto",
+    repeats: int = 1,
+    details: bool = False,
+) -> Sweep:
+    """Accuracy for each number of `words`, each α in `keep` and each weighting.
+
+    `model`, a `Recognizer` of the `codebook` method, gives the other settings. `details` adds the words for a report's
+    gallery. The remaining arguments are those of `evaluate`.
+    """
+    model = Recognizer("codebook") if model is None else model
+    method, cv, first_seed = as_method(model.method), check_cv(cv), model.seed()
+    require(
+        isinstance(method, Codebook) and len(words) and len(keep),
+        "a sweep needs the codebook method, words and keep",
+    )
+    assert isinstance(method, Codebook)
+    require_number("repeats", repeats, 1, 1000, whole=True)
+    words, keep = sorted(set(words)), sorted(set(keep), reverse=True)
+    totals: dict[tuple[int, float, str], Array] = {}
+    with using_jobs(model.n_jobs):
+        lessons = model.lessons(data, labels, groups)
+        if lessons.recordings:
+            raise DataError("a sweep needs clips, not annotated recordings")
+        for size, share in product(words, keep):
+            clone(method).set_params(words=size, keep=share).check(lessons.extractor(method))
+        corpus = lessons.read(method)
+        for seed in range(first_seed, first_seed + repeats):
+            folds = split(lessons, cv, seed)
+            plans = [ClipPlan(lessons, corpus, *fold) for fold in folds.folds]
+            fit = partial(_fit_codebooks, words, keep, method.alpha, seed)
+            books = list(map_jobs(fit, [sample_for(corpus, plan) for plan in plans], "Learning codebooks"))
+            vectors = (
+                rows
+                for _, batch in pooled_batches(corpus, list(zip(plans, books, strict=True)))
+                for rows in batch
+            )
+            for rows, plan, many, (_, test) in zip(vectors, plans, books, folds.folds, strict=True):
+                true, parts = (
+                    np.array([lessons.labels[row] for row in test]),
+                    channel_slices(list(many.lengths.values())),
+                )
+                for key, channel in many.channel_of.items():
+                    right = _right_votes(plan, rows[:, parts[channel]], true)
+                    size = parts[channel].stop - parts[channel].start
+                    totals[key] = totals.get(key, 0) + np.array([size * len(test), *right, len(test)])
+        gallery = (
+            _gallery(lessons, corpus, clone(method).set_params(words=words[-1]), first_seed)
+            if details
+            else ()
+        )
+    cells = tuple(Cell(*key, *(total[:3] / total[3]).tolist()) for key, total in totals.items())
+    settings = {
+        "alpha": method.alpha,
+        "features": corpus.extractor.kind,
+        **asdict(corpus.extractor),
+        "seed": first_seed,
+        "repeats": repeats,
+    }
+    return Sweep(cells, method.table, folds.description, folds.notes, settings, *gallery)
+
+
+def _right_votes(plan: ClipPlan, counts: Array, true: Array) -> list[int]:
+    """How many test clips the balanced table gets right, and how many the raw one."""
+    counts = scale_counts(counts)
+    data = plan.labelled(counts)
+    totals, tested = class_counts(data.vectors, data.y, data.classes), shares(counts[len(data) :])
+    votes = (tested @ vote_table(totals, balanced).T for balanced in (True, False))
+    return [int((np.array(plan.labels)[scores.argmax(axis=1)] == true).sum()) for scores in votes]
+
+
+def _gallery(
+    lessons: Lessons, corpus: Corpus, method: Codebook, seed: int
+) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
+    """The heaviest and the lightest dropped words of a codebook of all the clips. It is only looked at, never scored."""
+    sources = [
+        (span.owner, sample, row)
+        for span, sample in zip(corpus.spans, corpus.samples, strict=True)
+        for row in range(len(sample))
+    ]
+    descriptors = join(corpus.samples).rooted()
+    words = kmeans_words(descriptors, method.words, seed)
+    weights = weigh_words(descriptors, words, method.alpha, (method.weighting,))[method.weighting]
+
+    def word(number: int) -> Word:
+        patches = []
+        for index in np.argsort(-closeness(words[number, None], descriptors)[0])[:_PATCHES]:
+            owner, sample, row = sources[index]
+            y, x = (sample.position[row] / (sample.height, sample.width)).tolist()
+            radius = 9 * float(sample.scale[row, 0]) ** 0.5 / sample.height
+            patches.append(Patch(lessons.videos[owner], float(sample.time[row]), y, x, radius))
+        return Word(number, float(shares(weights)[number]), tuple(patches))
+
+    order, kept = (
+        np.argsort(-weights, kind="stable").tolist(),
+        set(heaviest_words(weights, method.keep).tolist()),
+    )
+    dropped = [number for number in reversed(order) if number not in kept]
+    return tuple(map(word, order[:_GALLERY_WORDS])), tuple(map(word, dropped[:_GALLERY_WORDS]))

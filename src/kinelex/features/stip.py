@@ -1,0 +1,196 @@
+"""Space-time interest points: multi-scale Harris3D with HOG and HOF (Laptev, 2005), as a stream."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kinelex.features import hoghof
+from kinelex.features.contrast import contrast
+from kinelex.features.filters import BINOMIAL, Ring, filter_space, gaussian
+from kinelex.features.harris import harris_maxima
+from kinelex.features.points import Features, join, no_points
+from kinelex.features.settings import Stip
+from kinelex.features.tensor import gradient_products, lucas_kanade
+from kinelex.types import Array
+from kinelex.video import FrameBlock
+
+_SIGMA2, _TAU2 = (4.0, 8.0), (2.0, 4.0)
+_STILL = 0.4  # pixels a frame
+_USUAL_CONTRAST = 0.75  # of the footage that the threshold is meant for
+_DIFFERENCE = np.array([-1, 0, 1], np.float32)
+
+
+class StipStream:
+    """Takes the blocks of one video in order, and gives the points that later frames can no longer change."""
+
+    def __init__(self, settings: Stip, first: FrameBlock) -> None:
+        self._settings = settings
+        self._done = self._stop = first.first
+        self._batch = 8 if first.frames[0].size <= 2**18 else 2
+        self._gain = 1.0
+        height, width = first.frames.shape[1:]
+        self._waiting = self._empty = no_points(settings, height, width, first.rate)
+        self._scales = [
+            _SpatialScale(settings, self._empty, level, sigma2, first.first, self._batch)
+            for level in range(settings.first_level, settings.first_level + settings.levels)
+            for sigma2 in _SIGMA2
+            if -(-min(height, width) // 2**level) > max(2 * settings.border, 5)
+        ]
+
+    def push(self, block: FrameBlock) -> Features:
+        if self._settings.adapt:
+            self._gain = contrast(block) / _USUAL_CONTRAST
+        pyramid = [block.frames]
+        found: list[Features] = []
+        for scale in self._scales:
+            while len(pyramid) <= scale.level:
+                pyramid.append(filter_space(pyramid[-1], BINOMIAL, step=2))
+            for at in range(0, len(block.frames), self._batch):
+                found.extend(scale.push(pyramid[scale.level][at : at + self._batch], self._gain))
+        self._stop += len(block.frames)
+        return self._release(found)
+
+    def finish(self) -> Features:
+        return self._release([points for scale in self._scales for points in scale.finish(self._gain)])
+
+    def _release(self, found: list[Features]) -> Features:
+        points = join([self._waiting, *found])
+        points = points.take(np.lexsort((*points.position.T, *points.scale.T, points.time)))
+        start = self._done
+        self._done = min((d.described for scale in self._scales for d in scale.detectors), default=self._stop)
+        ready = int(np.searchsorted(points.time, (self._done - 0.5) / points.rate))
+        self._waiting = points.take(slice(ready, None))
+        return replace(points.take(slice(ready)), start=start / points.rate, end=self._done / points.rate)
+
+
+class _SpatialScale:
+    """One σ² on one pyramid level: the video and its Sobel derivatives, smoothed in space, on every second pixel."""
+
+    def __init__(
+        self, settings: Stip, empty: Features, level: int, sigma2: float, first: int, batch: int
+    ) -> None:
+        self.level = level
+        size = (-(-empty.height // 2**level), -(-empty.width // 2**level))
+        shape = (-(-size[0] // 2), -(-size[1] // 2))
+        self._smooth = gaussian(sigma2, 3.5)
+        self._along = np.convolve(self._smooth, _DIFFERENCE) * np.float32(2 * math.sqrt(sigma2))
+        self._across = np.convolve(self._smooth, BINOMIAL)
+        self._fields = [Ring(first, batch + len(gaussian(max(_TAU2))) + 2, shape) for _ in range(3)]
+        self.detectors = [
+            _Detector(settings, empty, level, size, sigma2, tau2, self._fields, batch) for tau2 in _TAU2
+        ]
+
+    def push(self, frames: Array, gain: float) -> Iterator[Features]:
+        filters = ((self._across, self._along), (self._along, self._across), (self._smooth, self._smooth))
+        for ring, (taps_y, taps_x) in zip(self._fields, filters, strict=True):
+            ring.append(filter_space(frames, taps_y, taps_x, step=2))
+        for detector in self.detectors:
+            yield from detector.advance(gain, ended=False)
+
+    def finish(self, gain: float) -> Iterator[Features]:
+        for detector in self.detectors:
+            while detector.described < self._fields[0].stop:
+                yield from detector.advance(gain, ended=True)
+
+
+class _Detector:
+    """One σ² and τ². Each stage runs as far as the one before it allows."""
+
+    def __init__(
+        self,
+        settings: Stip,
+        empty: Features,
+        level: int,
+        size: tuple[int, int],
+        sigma2: float,
+        tau2: float,
+        fields: list[Ring],
+        batch: int,
+    ) -> None:
+        self._settings, self._empty, self._level, self._size = settings, empty, level, np.array(size)
+        self._sigma2, self._tau2, self._fields, self._batch = sigma2, tau2, fields, batch
+        self._smooth, self._integrate = gaussian(tau2), gaussian(2 * tau2)
+        self._derive = np.convolve(self._smooth, _DIFFERENCE) * np.float32(math.sqrt(tau2) / 2)
+        self._half_patch = max(1, round(settings.patch_time * math.sqrt(tau2)))
+        first, shape = fields[0].first, fields[0].frames.shape[1:]
+        patch = 2 * self._half_patch + batch + 1
+        self._lx, self._ly = (Ring(first, patch + len(self._integrate) // 2, shape) for _ in range(2))
+        self._products = Ring(first, len(self._integrate) + batch, (6, *shape))
+        self._tensors = Ring(first, batch + 2, (6, *shape))
+        self._bins = Ring(first, patch, shape, np.uint8)
+        self._searched = self.described = first
+        self._points = np.empty((0, 3), np.int64)
+
+    def advance(self, gain: float, ended: bool) -> Iterator[Features]:
+        end = self._fields[0].stop if ended else None
+
+        def frames(done: int, source: Ring, lookahead: int) -> tuple[int, int]:
+            return done, min(done + self._batch, source.stop - (0 if source.stop == end else lookahead))
+
+        start, stop = frames(self._lx.stop, self._fields[0], len(self._derive) // 2)
+        if stop > start:
+            self._differentiate(start, stop)
+        start, stop = frames(self._tensors.stop, self._products, len(self._integrate) // 2)
+        if stop > start:
+            self._integrate_tensor(start, stop, gain)
+        start, stop = self._searched, self._tensors.stop - (self._tensors.stop != end)
+        if stop > start:
+            self._search(start, stop, gain)
+        start, stop = self.described, self._bins.stop - (0 if self._bins.stop == end else self._half_patch)
+        if stop > start:
+            self.described = stop
+            ready = int(np.searchsorted(self._points[:, 0], stop))
+            if ready:
+                yield self._describe(self._points[:ready])
+                self._points = self._points[ready:]
+
+    def _differentiate(self, start: int, stop: int) -> None:
+        lx = self._fields[0].filter_time(start, stop, self._smooth)
+        ly = self._fields[1].filter_time(start, stop, self._smooth)
+        lt = self._fields[2].filter_time(start, stop, self._derive)
+        self._lx.append(lx)
+        self._ly.append(ly)
+        self._products.append(
+            filter_space(gradient_products(lx, ly, lt), gaussian(2 * self._sigma2 / 4, 3.6))
+        )
+
+    def _integrate_tensor(self, start: int, stop: int, gain: float) -> None:
+        tensors = self._products.filter_time(start, stop, self._integrate)
+        self._tensors.append(tensors)
+        pixels_a_frame = 4 * math.sqrt(self._sigma2 / self._tau2)  # undoes the derivatives' scaling
+        self._bins.append(hoghof.flow_bins(lucas_kanade(tensors, 1e-6 * gain**2), _STILL / pixels_a_frame))
+
+    def _search(self, start: int, stop: int, gain: float) -> None:
+        settings, tensors = self._settings, self._tensors
+        points = harris_maxima(
+            tensors.frames, tensors.slots(start - 1, stop + 1), settings.k, settings.threshold * gain**6
+        )
+        if len(points):
+            inside = (points[:, 1:] >= settings.border) & (points[:, 1:] < self._size - settings.border)
+            self._points = np.concatenate([self._points, points[inside.all(axis=1)] + [start, 0, 0]])
+        self._searched = stop
+
+    def _describe(self, points: Array) -> Features:
+        start, stop = int(points[0, 0]), int(points[-1, 0]) + 1
+        spans = np.arange(stop - start)[:, None] + np.arange(2 * self._half_patch)
+        reach = (start - self._half_patch, stop + self._half_patch)
+        hog, hof = hoghof.describe(
+            self._lx.frames,
+            self._ly.frames,
+            self._lx.slots(*reach)[spans],
+            self._bins.frames,
+            self._bins.slots(*reach)[spans],
+            points - [start, 0, 0],
+            self._settings.patch_space * math.sqrt(self._sigma2),
+        )
+        return replace(
+            self._empty,
+            time=points[:, 0] / self._empty.rate,
+            position=(points[:, 1:] * 2**self._level).astype(np.float32),
+            scale=np.full((len(points), 2), (self._sigma2 * 4**self._level, self._tau2), np.float32),
+            strength=np.ones(len(points), np.float32),
+            offset=np.zeros((len(points), 2), np.float32),
+            channels={"hog": hog, "hof": hof},
+        )

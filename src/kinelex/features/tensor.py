@@ -1,0 +1,47 @@
+"""The structure tensor, and the Lucas–Kanade flow that follows from it.
+
+A tensor is `(t, 6, y, x)`: the products xx, xy, yy, xt, yt and tt of the gradient. Flow needs only the first five.
+"""
+
+import numpy as np
+
+from kinelex.jit import kernel
+from kinelex.types import Array
+
+
+def gradient_products(lx: Array, ly: Array, lt: Array, count: int = 6) -> Array:
+    """The first `count` products of three `(t, y, x)` derivatives."""
+    out = np.empty((len(lx), count, *lx.shape[1:]), np.float32)
+    size = lx[0].size
+    _products(
+        lx.reshape(-1, size), ly.reshape(-1, size), lt.reshape(-1, size), out.reshape(len(lx), count, size)
+    )
+    return out
+
+
+def lucas_kanade(tensor: Array, damping: float) -> Array:
+    """Flow `(t, 2, y, x)`, x then y: the solution of `(A + damping·I) v = −b`."""
+    out = np.empty((len(tensor), 2, *tensor.shape[2:]), np.float32)
+    _solve(tensor.reshape(*tensor.shape[:2], -1), damping, out.reshape(len(out), 2, -1))
+    return out
+
+
+@kernel
+def _products(lx: Array, ly: Array, lt: Array, out: Array) -> None:
+    for t in range(len(lx)):
+        x, y, z = lx[t], ly[t], lt[t]
+        for index in range(out.shape[1]):
+            a, b, product = (x, x, y, x, y, z)[index], (x, y, y, z, z, z)[index], out[t, index]
+            for i in range(len(product)):
+                product[i] = a[i] * b[i]
+
+
+@kernel
+def _solve(tensor: Array, damping: float, out: Array) -> None:
+    for t in range(len(tensor)):
+        for i in range(tensor.shape[2]):
+            xx, yy = tensor[t, 0, i] + np.float32(damping), tensor[t, 2, i] + np.float32(damping)
+            xy, xt, yt = tensor[t, 1, i], tensor[t, 3, i], tensor[t, 4, i]
+            inverse = np.float32(1) / max(xx * yy - xy * xy, np.float32(1e-6) * xx * yy, np.float32(1e-37))
+            out[t, 0, i] = (xy * yt - yy * xt) * inverse
+            out[t, 1, i] = (xy * xt - xx * yt) * inverse

@@ -1,0 +1,1 @@
+"""The fitted model as plain arrays, and its file. Nothing here imports scikit-learn."""

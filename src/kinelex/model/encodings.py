@@ -1,0 +1,110 @@
+"""The encodings of `motion` and `codebook`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from kinelex.arrays import bin_edges, require, require_choice, require_shape, shares
+from kinelex.coding.gaussians import Mixture, quadratic
+from kinelex.coding.words import nearest_words
+from kinelex.features.points import Features
+from kinelex.features.settings import Extractor
+from kinelex.types import Array
+
+PLACE_SIGNS = np.array([1, -1, 1, -1, 1], np.float32)  # what a mirror does to each column of `places`
+
+
+def places(features: Features) -> Array:
+    """`(n, 5)`: each point's y and x among the other points, its y and x in the frame, and its scale."""
+    centred = (features.position - np.array([features.height, features.width]) / 2) / features.height
+    return np.concatenate(
+        [features.offset, centred, np.log(features.scale[:, :1] + 1e-3)], axis=1, dtype=np.float32
+    )
+
+
+def placed_descriptors(features: Features, channel: str, where: Array) -> Array:
+    return np.concatenate([features.rooted([channel]), where], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class FisherEncoding:
+    """A Fisher vector for each channel, in which fast points count for more."""
+
+    mixtures: dict[str, Mixture]
+
+    merge: ClassVar[str] = "sum"
+    parts: ClassVar[int] = 1
+    reach: ClassVar[float] = 0.0
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {name: mixture.length for name, mixture in self.mixtures.items()}
+
+    def check(self, extractor: Extractor) -> None:
+        for name, mixture in self.mixtures.items():
+            require_shape(name, mixture.projection, (extractor.channels[name] + len(PLACE_SIGNS), None))
+
+    def statistics(self, features: Features, bins: Array, count: int, whole: bool) -> Array:
+        if (np.diff(bins) < 0).any():
+            order = np.argsort(bins, kind="stable")
+            features, bins = features.take(order), bins[order]
+        edges, where, weights = bin_edges(bins, count), places(features), np.sqrt(features.strength)
+        out = np.zeros((count, self._edges[-1]), np.float32)
+        for (name, mixture), low, high in zip(
+            self.mixtures.items(), self._edges, self._edges[1:], strict=False
+        ):
+            rows = quadratic(mixture.project(placed_descriptors(features, name, where)))
+            for index in np.flatnonzero(np.diff(edges)):
+                members = slice(edges[index], edges[index + 1])
+                out[index, low:high] = mixture.accumulate(rows[members], weights[members]).ravel()
+        return out
+
+    @property
+    def _edges(self) -> Array:
+        return np.cumsum([0, *(mixture.log_density.size for mixture in self.mixtures.values())])
+
+    def finish(self, merged: Array) -> Array:
+        channels = np.split(merged[:, 0], self._edges[1:-1], axis=1)
+        vectors = [
+            mixture.fisher_vectors(sums.reshape(len(sums), *mixture.log_density.shape))
+            for mixture, sums in zip(self.mixtures.values(), channels, strict=True)
+        ]
+        return np.concatenate(vectors, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class WordEncoding:
+    """A bag of words. A last entry stands for "no points", so that stillness can be a class."""
+
+    words: Array
+    scaling: str = "counts"  # or `shares`, or `roots` of the shares
+
+    merge: ClassVar[str] = "sum"
+    parts: ClassVar[int] = 1
+    reach: ClassVar[float] = 0.0
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {"words": len(self.words) + 1}
+
+    def check(self, extractor: Extractor) -> None:
+        require_shape("words", self.words, (None, sum(extractor.channels.values())))
+        require_choice("scaling", self.scaling, ("counts", "shares", "roots"))
+        require(len(self.words) <= 20_000, "too many words")
+
+    def statistics(self, features: Features, bins: Array, count: int, whole: bool) -> Array:
+        inside = (bins >= 0) & (bins < count)
+        slots = bins[inside] * len(self.words) + nearest_words(features.rooted()[inside], self.words)
+        return np.bincount(slots, minlength=count * len(self.words)).astype(np.float32).reshape(count, -1)
+
+    def finish(self, merged: Array) -> Array:
+        return scale_counts(merged[:, 0], self.scaling)
+
+
+def scale_counts(counts: Array, scaling: str = "counts") -> Array:
+    """Pooled vectors from `(n, words)` counts."""
+    counts = np.concatenate([counts, ~counts.any(axis=1, keepdims=True)], axis=1, dtype=np.float32)
+    if scaling == "counts":
+        return counts
+    return shares(counts) if scaling == "shares" else np.sqrt(shares(counts))

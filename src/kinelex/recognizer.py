@@ -1,0 +1,215 @@
+"""The scikit-learn face of kinelex."""
+
+import os
+from collections.abc import Generator, Iterable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from kinelex.applying.clips import Prediction, pool_clips, predict_clips
+from kinelex.applying.explaining import Explanation, explain
+from kinelex.applying.live import Gap, LiveDetector
+from kinelex.applying.recordings import detect_recordings
+from kinelex.applying.videos import Video, as_video
+from kinelex.arrays import require, require_number
+from kinelex.datasets.dataset import Dataset
+from kinelex.errors import DamagedVideoError, VideoError
+from kinelex.features.cache import FeatureCache
+from kinelex.features.points import Features
+from kinelex.features.settings import Extractor
+from kinelex.methods import BY_NAME, Method, as_method
+from kinelex.model.model import Model
+from kinelex.parallel import using_jobs
+from kinelex.timeline.events import PerLabel, Rules
+from kinelex.training.fitting import train
+from kinelex.training.lessons import Lessons, Reader
+from kinelex.types import Array, Clip, Event, PathLike, Timeline, as_clip
+
+
+class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Learns actions from labelled clips or annotated recordings, and finds them in new video.
+
+    Wherever a video is asked for, a path, a `Clip` or extracted `Features` will do.
+
+    Args:
+        method: `motion`, `codebook` or `structure`, or `Motion(...)`, `Codebook(...)` or `Structure(...)`.
+        features: `dense` or `stip`, or `Dense(...)` or `Stip(...)`. None is the method's own.
+        size: The working height in pixels. None is 120 for dense features and 144 for interest points.
+        rate: The working frames a second. None is 25, or the videos' own if that is under 8.
+        min_confidence: Switches abstaining on: `predict` gives None below it, and where nothing moves.
+        skip_unreadable: Leave out training videos that cannot be read, instead of stopping.
+        random_state: The same seed gives the same model, for any `n_jobs`.
+        n_jobs: Workers; −1 is every core, or every worker inside a joblib Dask context.
+        cache: Use the feature cache.
+
+    Attributes:
+        classes_: The labels.
+        model_: The fitted `Model`. Its `summary` has the held-out accuracy and what training chose.
+    """
+
+    def __init__(
+        self,
+        method: str | Method = "motion",
+        *,
+        features: str | Extractor | None = None,
+        size: int | None = None,
+        rate: float | None = None,
+        min_confidence: float | None = None,
+        skip_unreadable: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        cache: bool = True,
+    ) -> None:
+        self.method = method
+        self.features = features
+        self.size = size
+        self.rate = rate
+        self.min_confidence = min_confidence
+        self.skip_unreadable = skip_unreadable
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.cache = cache
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `method__keep` and the like also work when the method was given by name."""
+        if any(name.startswith("method__") for name in params):
+            params["method"] = as_method(params.get("method", self.method))
+        super().set_params(**params)
+        return self
+
+    def reader(self) -> Reader:
+        """The settings that say how videos are read."""
+        return Reader(self.features, self.size, self.rate, self.cache, self.skip_unreadable)
+
+    def lessons(self, X: Any, y: Any = None, groups: Any = None) -> Lessons:
+        """The data as training and evaluation use it."""
+        return Lessons(X, y, groups, self.reader())
+
+    def seed(self) -> int:
+        """`random_state` as one number."""
+        if isinstance(self.random_state, Integral):
+            require_number("the seed", self.random_state, 0, 2**31, whole=True)
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn from videos and their labels `y`, or from a `Dataset`.
+
+        `groups` names who or what each video shows, so that confidence is calibrated on groups held out whole.
+        """
+        method, seed = as_method(self.method), self.seed()
+        with using_jobs(self.n_jobs):
+            return self._adopt(train(self.lessons(X, y, groups), method, seed))
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_, self.classes_ = model, model.classes
+        return self
+
+    @property
+    def _model(self) -> Model:
+        check_is_fitted(self)
+        return self.model_
+
+    def _inputs(self, X: Any) -> tuple[Model, list[Video], FeatureCache | None]:
+        require(
+            not isinstance(X, str | os.PathLike | Clip | Features), "give a list of videos, such as [path]"
+        )
+        videos = [as_video(video) for video in (X.clips if isinstance(X, Dataset) else X)]
+        return self._model, videos, FeatureCache() if self.cache else None
+
+    def predictions(self, X: Any) -> list[Prediction]:
+        """Each video's label, confidence and probabilities, or the error that kept it from being read."""
+        with using_jobs(self.n_jobs):
+            return list(predict_clips(*self._inputs(X)))
+
+    def _readable_predictions(self, X: Any) -> list[Prediction]:
+        predictions = self.predictions(X)
+        _raise_all(prediction.error for prediction in predictions)
+        return predictions
+
+    def predict(self, X: Any) -> Array:
+        """One of `classes_` for each video. With `min_confidence`, None where the model abstains."""
+        if self.min_confidence is not None:
+            require_number("min_confidence", self.min_confidence, 0, 1)
+        predictions = self._readable_predictions(X)
+        labels = self.classes_[[self.model_.labels.index(prediction.label) for prediction in predictions]]
+        if self.min_confidence is None:
+            return labels
+        return np.where(
+            [p.abstains(self.min_confidence) for p in predictions], np.array(None), labels.astype(object)
+        )
+
+    def predict_proba(self, X: Any) -> Array:
+        """`(videos, classes)` calibrated probabilities, in the order of `classes_`."""
+        rows = [list(prediction.probabilities.values()) for prediction in self._readable_predictions(X)]
+        return np.array(rows).reshape(len(rows), len(self.classes_))
+
+    def transform(self, X: Any) -> Array:
+        """`(videos, d)` pooled vectors, whose channels `model_.encoding.lengths` lists."""
+        with using_jobs(self.n_jobs):
+            pooled = list(pool_clips(*self._inputs(X)))
+        _raise_all(result for result in pooled if isinstance(result, VideoError))
+        rows = [result[0] for result in pooled if not isinstance(result, VideoError)]
+        return np.array(rows, np.float32).reshape(len(rows), self.model_.scorer.shape[1])
+
+    def timelines(
+        self, videos: Iterable[Clip | PathLike], *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0
+    ) -> list[Timeline]:
+        """Each recording's events and probabilities over time. A damaged one has those up to the break, and an `error`.
+
+        Events less confident than `threshold`, or shorter than `min_duration` seconds, are left out. Either is a
+        number, or one for each label as in `{"walk": 0.8, "*": 0.5}`.
+        """
+        with using_jobs(self.n_jobs):
+            return list(
+                detect_recordings(self._model, list(map(as_clip, videos)), Rules(threshold, min_duration))
+            )
+
+    def detect(
+        self, video: Clip | PathLike, *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0
+    ) -> list[Event]:
+        """The events of one recording, in order of their start. The options are those of `timelines`.
+
+        A damaged recording raises `DamagedVideoError`, whose `events` are those up to the break.
+        """
+        (timeline,) = self.timelines([video], threshold=threshold, min_duration=min_duration)
+        if timeline.error is None:
+            return list(timeline.events)
+        if timeline.end > timeline.start:
+            raise DamagedVideoError(timeline.error, timeline.end, timeline.events)
+        raise VideoError(timeline.error)
+
+    def watch(
+        self, source: str, *, crop: Any = None, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0
+    ) -> Generator[Event | Gap, None, None]:
+        """Events as they close, from a stream's URL, `camera:0` or `-` (standard input), and a `Gap` for lost time."""
+        return LiveDetector(self._model, Clip(source, crop=crop), Rules(threshold, min_duration)).run()
+
+    def explain(self, video: Clip | PathLike, label: str | None = None) -> Explanation:
+        """The places that spoke for and against the label. `kinelex.report.write_overlay` draws them."""
+        with using_jobs(self.n_jobs):
+            return explain(self._model, as_clip(video), label)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file. An earlier one stays whole until the new one is."""
+        self._model.save(path)
+
+    @classmethod
+    def load(cls, path: PathLike, **params: Any) -> Self:
+        """Read a model file. `params` are the constructor's, such as `n_jobs`."""
+        model = Model.load(path)
+        method = BY_NAME[model.method]()
+        method.set_params(
+            **{name: value for name, value in model.summary.settings.items() if name in method.get_params()}
+        )
+        return cls(**{"method": method, "features": model.extractor, **params})._adopt(model)
+
+
+def _raise_all(errors: Iterable[VideoError | None]) -> None:
+    found = [error for error in errors if error is not None]
+    if found:
+        raise found[0] if len(found) == 1 else VideoError("\n".join(map(str, found)))

@@ -1,0 +1,1 @@
+"""Windows, smoothing and events, for any method."""

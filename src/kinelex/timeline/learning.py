@@ -1,0 +1,100 @@
+"""What timelines learn from annotations: the states, the window's length, and the smoother."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from kinelex.datasets.dataset import Bout
+from kinelex.timeline.smoothing import Smoother, in_context
+from kinelex.timeline.windows import Windowing
+from kinelex.types import Array
+
+STRIDE = 2  # training uses every second window; neighbours share nearly all their points
+_CONTEXT = (-3, -2, -1, 0, 1, 2, 3)  # in strides
+_WINDOW_SHARE = 0.8  # of the shortest behaviour's median bout
+_FEWEST_STEPS = 8  # an overlap that lasts less in all is a slip at a bout's edge, not a state
+_CHANGE_WEIGHT = 1.0
+_CLIP_CHANGE_COST = 8.0
+_C = 1.0
+_BAL = 0.5
+
+
+def windowing_for(bouts: Sequence[Bout], rate: float) -> Windowing:
+    """Windows a little shorter than the shortest behaviour usually lasts."""
+    durations: dict[str, list[float]] = {}
+    for bout in bouts:
+        durations.setdefault(bout.label, []).append(bout.end - bout.start)
+    return Windowing.about(
+        _WINDOW_SHARE * min(float(np.median(values)) for values in durations.values()), rate
+    )
+
+
+def active_labels(bouts: Sequence[Bout], labels: Sequence[str], windowing: Windowing, steps: range) -> Array:
+    """`(steps, labels)`: which labels hold in the middle of each step. Even the shortest bout reaches a training window."""
+    active = np.zeros((len(steps), len(labels)), bool)
+    for bout in bouts:
+        middle, half = (bout.start + bout.end) / 2, max(bout.end - bout.start, STRIDE * windowing.hop) / 2
+        covered = windowing.steps(middle - half, middle + half)
+        active[
+            max(covered.start - steps.start, 0) : max(covered.stop - steps.start, 0), labels.index(bout.label)
+        ] = True
+    return active
+
+
+def find_states(active: Sequence[Array]) -> tuple[Array, list[Array]]:
+    """The states (background, each label alone, then overlaps that last), and each sequence in state numbers."""
+    joined = np.concatenate(active)
+    labels = joined.shape[1]
+    sets, numbers, counts = np.unique(joined, axis=0, return_inverse=True, return_counts=True)
+    lasting = (sets.sum(axis=1) > 1) & (counts >= _FEWEST_STEPS)
+    states = np.vstack([np.zeros((1, labels), bool), np.eye(labels, dtype=bool), sets[lasting]])
+    rarest = np.where(sets, joined.sum(axis=0), np.inf).argmin(axis=1)
+    state_of_set = np.where(lasting, labels + lasting.cumsum(), np.where(sets.any(axis=1), 1 + rarest, 0))
+    return states, np.split(state_of_set[numbers.ravel()], np.cumsum([len(part) for part in active])[:-1])
+
+
+def fit_smoother(
+    runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], states: int
+) -> Smoother:
+    """`runs` are held-out scores of consecutive training windows, their states, and how many windows each stands for.
+
+    `sequences` are the annotated states of every step, from which the changes are counted.
+    """
+    rows = np.concatenate([in_context(scores, _CONTEXT) for scores, _, _ in runs])
+    y = np.concatenate([run_states for _, run_states, _ in runs])
+    weights = np.concatenate([stands_for for _, _, stands_for in runs])
+    weights *= np.bincount(y, weights)[y] ** -_BAL
+    scale = float(rows.std()) or 1.0
+    coefficients, bias = np.zeros((rows.shape[1], states)), np.full(states, -20.0)
+    present = np.unique(y)
+    bias[present] = 0
+    if len(present) > 1:
+        regression = LogisticRegression(C=_C, max_iter=500).fit(rows / scale, y, weights / weights.mean())
+        columns = present[-len(regression.coef_) :]  # with two states, only the second has weights
+        coefficients[:, columns], bias[columns] = regression.coef_.T / scale, regression.intercept_
+    changes = np.ones((states, states))
+    for (before, after), count in Counter(
+        pair for s in sequences for pair in zip(s[:-1], s[1:], strict=True)
+    ).items():
+        changes[before, after] += count
+    transitions = _CHANGE_WEIGHT * np.log(changes / changes.sum(axis=1, keepdims=True))
+    offsets = tuple(STRIDE * offset for offset in _CONTEXT)
+    return Smoother(
+        offsets, *(part.astype(np.float32) for part in (coefficients, bias, transitions)), gated=False
+    )
+
+
+def clip_smoother(sharpness: float, classes: int) -> Smoother:
+    """Clips say nothing about order or length, so every change of label costs the same. Stopping costs less."""
+    transitions = (np.eye(classes + 1, dtype=np.float32) - 1) * np.float32(_CLIP_CHANGE_COST)
+    transitions[-1] /= 2
+    transitions[:, -1] /= 2
+    return Smoother(
+        (0,),
+        np.eye(classes, dtype=np.float32) * np.float32(sharpness),
+        np.zeros(classes, np.float32),
+        transitions,
+        True,
+    )

@@ -1,0 +1,1 @@
+"""From labelled videos to models, in two passes that all folds share."""
