@@ -1,0 +1,1 @@
+"""Pages, plots and overlay videos."""
