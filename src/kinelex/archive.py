@@ -26,9 +26,7 @@ class ArchiveError(KinelexError):
     """The file is not a whole, readable archive of the wanted kind."""
 
 
-def write_archive(
-    path: PathLike, kind: str, value: object, *, durable: bool = True, limit: float = math.inf
-) -> None:
+def write_archive(path: PathLike, kind: str, value: object, *, durable: bool = True, limit: float = math.inf) -> None:
     arrays: dict[str, Any] = {}
 
     def plain(item: Any, name: str) -> Any:
@@ -36,9 +34,7 @@ def write_archive(
             arrays[name] = np.ascontiguousarray(item)
             return {"array": name}
         if is_dataclass(item):
-            parts = {
-                field.name: plain(getattr(item, field.name), f"{name}.{field.name}") for field in fields(item)
-            }
+            parts = {field.name: plain(getattr(item, field.name), f"{name}.{field.name}") for field in fields(item)}
             return {"class": type(item).__name__, "fields": parts}
         if isinstance(item, dict):
             return {"dict": {key: plain(part, f"{name}.{key}") for key, part in item.items()}}
@@ -63,10 +59,7 @@ def read_archive(path: PathLike, kind: str, classes: Iterable[type], limit: floa
             raise ArchiveError("it is not a file")
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-            if (
-                any(member.compress_type for member in members)
-                or sum(member.file_size for member in members) > size
-            ):
+            if any(member.compress_type for member in members) or sum(member.file_size for member in members) > size:
                 raise ArchiveError("it was repacked, or claims more data than it holds")
             if archive.getinfo("json.npy").file_size > _MAX_JSON:
                 raise ArchiveError("its description is too long")
@@ -98,10 +91,7 @@ def _build(item: Any, archive: zipfile.ZipFile, classes: dict[str, type], used: 
             raise ArchiveError("it uses an array twice")
         used.add(item["array"])
         return _read_array(archive, item["array"])
-    parts = {
-        key: _build(part, archive, classes, used)
-        for key, part in item.get("dict", item.get("fields")).items()
-    }
+    parts = {key: _build(part, archive, classes, used) for key, part in item.get("dict", item.get("fields")).items()}
     return parts if "dict" in item else classes[item["class"]](**parts)
 
 

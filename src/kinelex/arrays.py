@@ -48,12 +48,9 @@ def require(condition: object, message: str) -> None:
 def require_shape(name: str, array: Array, shape: Sequence[int | None], dtype: type = np.float32) -> None:
     """The array has this type and shape, where None is any length but 0."""
     fits = array.ndim == len(shape) and all(
-        length > 0 if wanted is None else length == wanted
-        for length, wanted in zip(array.shape, shape, strict=True)
+        length > 0 if wanted is None else length == wanted for length, wanted in zip(array.shape, shape, strict=True)
     )
-    require(
-        fits and array.dtype == dtype, f"{name} is {array.dtype} {array.shape}, not {dtype.__name__} {shape}"
-    )
+    require(fits and array.dtype == dtype, f"{name} is {array.dtype} {array.shape}, not {dtype.__name__} {shape}")
 
 
 def require_number(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:

@@ -29,7 +29,14 @@ def info(path: PathLike, **data_options: Any) -> dict[str, Any]:
 
     found = probe(Clip(path, fps=data_options.get("fps")))
     duration = found.duration and round(found.duration, 6)
-    return {"kind": "video", "width": found.width, "height": found.height, "frames": found.frames, "duration": duration, "fps": found.fps}
+    return {
+        "kind": "video",
+        "width": found.width,
+        "height": found.height,
+        "frames": found.frames,
+        "duration": duration,
+        "fps": found.fps,
+    }
 
 
 def _starts(path: Path, *prefixes: bytes) -> bool:
@@ -40,7 +47,9 @@ def _starts(path: Path, *prefixes: bytes) -> bool:
 def _features(path: Path, fps: float) -> dict[str, Any]:
     from kinelex.features import load_features
 
-    videos = [{"name": video.name, "features": video.kind, "points": len(video)} for video in load_features(path, fps=fps)]
+    videos = [
+        {"name": video.name, "features": video.kind, "points": len(video)} for video in load_features(path, fps=fps)
+    ]
     return {"kind": "features", "videos": videos}
 
 

@@ -20,7 +20,8 @@ from kinelex.errors import ClusterError, SettingError
 from kinelex.progress import bar
 from kinelex.types import Clip
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
 _CONNECT_SECONDS = 5
 
@@ -63,9 +64,7 @@ one_thread = _SharedLimit()
 def using_jobs(n_jobs: int | None) -> Iterator[None]:
     """Let maps inside this block use `n_jobs` workers, counted as joblib does: −1 is every core."""
     if n_jobs == 0 or not isinstance(n_jobs, int | None):
-        raise SettingError(
-            f"the number of jobs must be a whole number other than 0 (-1 uses every core), not {n_jobs}"
-        )
+        raise SettingError(f"the number of jobs must be a whole number other than 0 (-1 uses every core), not {n_jobs}")
     token = _jobs.set(n_jobs or 1)
     try:
         with one_thread():
@@ -159,9 +158,7 @@ def cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ClusterError(
-            'a cluster needs Dask: in the kinelex folder, run pip install ".[cluster]"'
-        ) from error
+        raise ClusterError('a cluster needs Dask: in the kinelex folder, run pip install ".[cluster]"') from error
     from joblib import parallel_config
 
     try:

@@ -115,9 +115,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_
 
     def _inputs(self, X: Any) -> tuple[Model, list[Video], FeatureCache | None]:
-        require(
-            not isinstance(X, str | os.PathLike | Clip | Features), "give a list of videos, such as [path]"
-        )
+        require(not isinstance(X, str | os.PathLike | Clip | Features), "give a list of videos, such as [path]")
         videos = [as_video(video) for video in (X.clips if isinstance(X, Dataset) else X)]
         return self._model, videos, FeatureCache() if self.cache else None
 
@@ -139,9 +137,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = self.classes_[[self.model_.labels.index(prediction.label) for prediction in predictions]]
         if self.min_confidence is None:
             return labels
-        return np.where(
-            [p.abstains(self.min_confidence) for p in predictions], np.array(None), labels.astype(object)
-        )
+        return np.where([p.abstains(self.min_confidence) for p in predictions], np.array(None), labels.astype(object))
 
     def predict_proba(self, X: Any) -> Array:
         """`(videos, classes)` calibrated probabilities, in the order of `classes_`."""
@@ -165,13 +161,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         number, or one for each label as in `{"walk": 0.8, "*": 0.5}`.
         """
         with using_jobs(self.n_jobs):
-            return list(
-                detect_recordings(self._model, list(map(as_clip, videos)), Rules(threshold, min_duration))
-            )
+            return list(detect_recordings(self._model, list(map(as_clip, videos)), Rules(threshold, min_duration)))
 
-    def detect(
-        self, video: Clip | PathLike, *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0
-    ) -> list[Event]:
+    def detect(self, video: Clip | PathLike, *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0) -> list[Event]:
         """The events of one recording, in order of their start. The options are those of `timelines`.
 
         A damaged recording raises `DamagedVideoError`, whose `events` are those up to the break.

@@ -7,9 +7,7 @@ from html import escape
 
 def printable(text: object) -> str:
     """Text that cannot steer a terminal: control characters are spelled out."""
-    return "".join(
-        c if c.isprintable() or c == "\n" or c in "\u00a0\u3000" else ascii(c)[1:-1] for c in str(text)
-    )
+    return "".join(c if c.isprintable() or c == "\n" or c in "\u00a0\u3000" else ascii(c)[1:-1] for c in str(text))
 
 
 def percent(fraction: float | None) -> str:
@@ -28,9 +26,7 @@ class Table:
     def __str__(self) -> str:
         from rich.cells import cell_len
 
-        lines = [
-            [printable(cell).replace("\n", " ") for cell in row] for row in (self.header, *self.rows) if row
-        ]
+        lines = [[printable(cell).replace("\n", " ") for cell in row] for row in (self.header, *self.rows) if row]
         widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
         if self.header:
             lines.insert(1, ["─" * width for width in widths])

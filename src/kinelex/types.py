@@ -87,9 +87,7 @@ class Clip:
 
 def as_clip(video: Clip | PathLike) -> Clip:
     if not isinstance(video, Clip | str | os.PathLike):
-        raise SettingError(
-            f"a video is a path or a Clip, such as Clip(frames, fps=30); got {type(video).__name__}"
-        )
+        raise SettingError(f"a video is a path or a Clip, such as Clip(frames, fps=30); got {type(video).__name__}")
     return video if isinstance(video, Clip) else Clip(video)
 
 

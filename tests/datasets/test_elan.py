@@ -25,9 +25,7 @@ def test_tab_exports(put, bouts, text):
 
 
 def annotation(kind, attributes, value):
-    return (
-        f"<ANNOTATION><{kind} {attributes}><ANNOTATION_VALUE>{value}</ANNOTATION_VALUE></{kind}></ANNOTATION>"
-    )
+    return f"<ANNOTATION><{kind} {attributes}><ANNOTATION_VALUE>{value}</ANNOTATION_VALUE></{kind}></ANNOTATION>"
 
 
 def aligned(name, first, second, value):
@@ -48,17 +46,10 @@ def test_dependent_tiers_and_a_time_origin(put, bouts):
     </TIER>
     <TIER TIER_ID="Act">{aligned("a", "s", "e", "")}</TIER></ANNOTATION_DOCUMENT>"""
     dataset = load_dataset(put("x.eaf", document))
-    assert [bout[1:] for bout in bouts(dataset)] == [
-        (1, 3, "up"),
-        (1, 5, "Act"),
-        (3, 5, "down"),
-        (3, 5, "fast"),
-    ]
+    assert [bout[1:] for bout in bouts(dataset)] == [(1, 3, "up"), (1, 5, "Act"), (3, 5, "down"), (3, 5, "fast")]
     assert bouts(load_dataset("x.eaf", subject="kind")) == [("my day.mp4", 3, 5, "fast")]
 
 
 def test_entities_are_refused(put):
     with pytest.raises(DataError, match="DOCTYPE"):
-        load_dataset(
-            put("x.eaf", '<!DOCTYPE a [<!ENTITY b "c">]><ANNOTATION_DOCUMENT>&b;</ANNOTATION_DOCUMENT>')
-        )
+        load_dataset(put("x.eaf", '<!DOCTYPE a [<!ENTITY b "c">]><ANNOTATION_DOCUMENT>&b;</ANNOTATION_DOCUMENT>'))

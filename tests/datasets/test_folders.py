@@ -5,14 +5,7 @@ from kinelex.errors import DataError, SettingError
 
 
 def test_classes_among_junk(put):
-    for name in (
-        "run/a.MP4",
-        "run/._a.mp4",
-        "run/Thumbs.db",
-        "sit/day 1/b.mp4",
-        "sit/c/1.png",
-        "sit/c/2.png",
-    ):
+    for name in ("run/a.MP4", "run/._a.mp4", "run/Thumbs.db", "sit/day 1/b.mp4", "sit/c/1.png", "sit/c/2.png"):
         put(f"d/{name}")
     put("d/run/notes.txt", "filmed in May, by Ann")
     put("d/events.csv", "path,start,end,label\nrun/a.MP4,1,2,x\n")
@@ -31,11 +24,7 @@ def test_train_and_test_folders(put):
 
 @pytest.mark.parametrize(
     ("names", "labels"),
-    [
-        ("{group}_{label}_{}", ["jump", "run"]),
-        ("{group}_{take}.mp4", ["x", "y"]),
-        ("{label}/{group}_{}", ["x", "y"]),
-    ],
+    [("{group}_{label}_{}", ["jump", "run"]), ("{group}_{take}.mp4", ["x", "y"]), ("{label}/{group}_{}", ["x", "y"])],
 )
 def test_names(put, names, labels):
     put("d/x/ann_jump_1.mp4"), put("d/y/bob_run_2.mp4")

@@ -19,27 +19,8 @@ from kinelex.types import Clip, Event, Timeline
 quick = settings(
     max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
-ODD = [
-    "",
-    "-1",
-    "1e99",
-    "NaN",
-    "inf",
-    "1:2",
-    "1,234",
-    "null",
-    "[]",
-    "{}",
-    "true",
-    '"',
-    "\n",
-    "..",
-    "\\ud800",
-    "²",
-]
-edits = st.lists(
-    st.tuples(st.integers(0, 10_000), st.sampled_from(ODD) | st.text(max_size=4)), min_size=1, max_size=3
-)
+ODD = ["", "-1", "1e99", "NaN", "inf", "1:2", "1,234", "null", "[]", "{}", "true", '"', "\n", "..", "\\ud800", "²"]
+edits = st.lists(st.tuples(st.integers(0, 10_000), st.sampled_from(ODD) | st.text(max_size=4)), min_size=1, max_size=3)
 SAMPLES = {
     "clips.csv": "path,label,group,split,crop,fps\na.mp4,x,g,train,0 0 16 16,25\nb.mp4,y,h,test,,\n",
     "frames.csv": "path,start frame,duration,label\na.mp4,1,20,x\na.mp4,30,40,y\n",
@@ -93,10 +74,7 @@ def test_edited_workbooks(put, changes, part):
 
 
 @quick
-@given(
-    content=st.binary(max_size=60),
-    suffix=st.sampled_from(["csv", "xlsx", "eaf", "boris", "boris.gz", "json"]),
-)
+@given(content=st.binary(max_size=60), suffix=st.sampled_from(["csv", "xlsx", "eaf", "boris", "boris.gz", "json"]))
 def test_any_bytes(put, content, suffix):
     check(put(f"t.{suffix}", content))
 

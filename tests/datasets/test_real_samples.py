@@ -26,9 +26,7 @@ def test_annotation_files(name, count, missing):
 
 
 def test_an_elan_export_equals_its_document(bouts):
-    document, export = (
-        load_dataset(DATA / f"formats/annotations/elan/CT_sample1.{x}") for x in ("eaf", "txt")
-    )
+    document, export = (load_dataset(DATA / f"formats/annotations/elan/CT_sample1.{x}") for x in ("eaf", "txt"))
     assert bouts(document) == bouts(export)
 
 

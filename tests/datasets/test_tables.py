@@ -113,9 +113,7 @@ def test_each_crop_is_a_recording(put):
 def test_clip_table(put):
     put("data/v/cafe\u0301.mp4"), put("data/v/b.mp4")
     rows = "v\\café.mp4,Walk,Ann,train\nv/b.mp4,walk ,ann,Test\nv/c.mp4,walk,ann,test\n"
-    dataset = load_dataset(
-        put("data/t.csv", "File,Verhalten,Subject,split\n" + rows), columns={"label": "verhalten"}
-    )
+    dataset = load_dataset(put("data/t.csv", "File,Verhalten,Subject,split\n" + rows), columns={"label": "verhalten"})
     assert [clip.source for clip in dataset.clips[:2]] == ["data/v/cafe\u0301.mp4", "data/v/b.mp4"]
     assert [example.split for example in dataset.examples] == ["train", "test", "test"]
     assert "data/t.csv, row 4" in dataset.missing[0][1]
@@ -163,9 +161,7 @@ def test_a_namesake_does_not_stand_in_for_a_missing_video(put):
     assert dataset.clips[1].source == "v/walk/2.mp4"
 
 
-@pytest.mark.parametrize(
-    ("module", "limit"), [(text, "MAX_BYTES"), (text, "MAX_CELLS"), (sheets, "MAX_ROWS")]
-)
+@pytest.mark.parametrize(("module", "limit"), [(text, "MAX_BYTES"), (text, "MAX_CELLS"), (sheets, "MAX_ROWS")])
 def test_limits(put, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(DataError, match=r"more than 2 .* the limit"):
@@ -180,13 +176,7 @@ def test_a_workbook_that_swells_is_refused(put):
 
 
 def test_durations():
-    assert [parse_duration(text) for text in ("10min", "90s", "1h", "1:30", "0.5")] == [
-        600,
-        90,
-        3600,
-        90,
-        0.5,
-    ]
+    assert [parse_duration(text) for text in ("10min", "90s", "1h", "1:30", "0.5")] == [600, 90, 3600, 90, 0.5]
     for bad in ("", "-1", "inf", "3 frames", "1:75"):
         with pytest.raises(SettingError):
             parse_duration(bad)

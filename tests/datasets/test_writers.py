@@ -7,15 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from kinelex.datasets import (
-    event_paths,
-    event_record,
-    load_dataset,
-    totals,
-    write_budget,
-    write_events,
-    write_scores,
-)
+from kinelex.datasets import event_paths, event_record, load_dataset, totals, write_budget, write_events, write_scores
 from kinelex.errors import OutputError, SettingError
 from kinelex.types import Clip, Event, Timeline
 
@@ -53,9 +45,7 @@ def test_csv_holds_no_formula(put):
 
 def test_event_record():
     record = event_record(Clip("a.mp4"), Event(np.float64(1.00004), 2, "run", np.float32(0.9)))
-    assert (
-        json.dumps(record) == '{"path": "a.mp4", "start": 1.0, "end": 2.0, "label": "run", "confidence": 0.9}'
-    )
+    assert json.dumps(record) == '{"path": "a.mp4", "start": 1.0, "end": 2.0, "label": "run", "confidence": 0.9}'
 
 
 def test_webvtt(put):
@@ -72,10 +62,7 @@ def test_overlaps_get_their_own_elan_tier(put):
 def test_a_project_has_an_observation_for_each_recording(put):
     write_events("e.boris", [timeline(put("x/a.mp4"), (1, 2, "run")), timeline(put("y/a.mp4"))])
     observations = json.loads(lines("e.boris")[0])["observations"]
-    assert {name: entry["file"]["1"] for name, entry in observations.items()} == {
-        "a": ["x/a.mp4"],
-        "a-2": ["y/a.mp4"],
-    }
+    assert {name: entry["file"]["1"] for name, entry in observations.items()} == {"a": ["x/a.mp4"], "a-2": ["y/a.mp4"]}
     assert observations["a"]["media_info"]["fps"] == {"x/a.mp4": 25}
 
 

@@ -10,9 +10,9 @@ from kinelex.applying.videos import Reading, Video
 from kinelex.errors import VideoError
 from kinelex.features.cache import FeatureCache
 from kinelex.features.points import Features
-from kinelex.timeline.encoding import Encoding
 from kinelex.model.model import Model
 from kinelex.parallel import map_jobs
+from kinelex.timeline.encoding import Encoding
 from kinelex.timeline.windows import ClipPooler
 from kinelex.types import Array
 

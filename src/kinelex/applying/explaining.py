@@ -41,18 +41,14 @@ class Explanation:
 
 def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
     """Explain the model's label for a clip, or another `label`. For a recording, each event (of that `label`)."""
-    require(
-        label is None or label in model.labels, f"the model knows {', '.join(model.labels)}; not {label!r}"
-    )
+    require(label is None or label in model.labels, f"the model knows {', '.join(model.labels)}; not {label!r}")
     features = _short_features(model, clip)
     if features is not None:
         (vector,), points = pool_clip([features], [model.encoding])
         prediction = judge(model, clip.name, vector, points)
         label = label or (None if prediction.idle else prediction.label)
         verdicts = (
-            []
-            if label is None
-            else [Event(features.start, features.end, label, prediction.probabilities[label])]
+            [] if label is None else [Event(features.start, features.end, label, prediction.probabilities[label])]
         )
         found = [place_effects(model, features, verdict.label, whole=True) for verdict in verdicts]
     else:
@@ -62,9 +58,7 @@ def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
         verdicts = [event for event in timeline.events if label in (None, event.label)]
         found = list(_event_effects(model, clip, verdicts))
     places = np.concatenate([np.empty((0, 6)), *(places for places, _ in found)])
-    return Explanation(
-        clip, tuple(verdicts), places, np.concatenate([np.empty(0), *(effects for _, effects in found)])
-    )
+    return Explanation(clip, tuple(verdicts), places, np.concatenate([np.empty(0), *(effects for _, effects in found)]))
 
 
 def _short_features(model: Model, clip: Clip) -> Features | None:
@@ -120,14 +114,7 @@ def place_effects(model: Model, features: Features, label: str, whole: bool) -> 
         lacking[np.arange(len(rows)), places[rows, 0]] = statistics[rows]
         effects[rows] = full - label_scores(model, encoding.finish(lacking), label)
     start, (row, column) = features.start + places[:, 1] * seconds, np.divmod(places[:, 2], grid[1])
-    bounds = [
-        start,
-        start + seconds,
-        row / grid[0],
-        column / grid[1],
-        (row + 1) / grid[0],
-        (column + 1) / grid[1],
-    ]
+    bounds = [start, start + seconds, row / grid[0], column / grid[1], (row + 1) / grid[0], (column + 1) / grid[1]]
     return np.column_stack(bounds), effects
 
 

@@ -36,9 +36,7 @@ class LiveDetector:
         """The most seconds of video between an event's end and its report."""
         model = self._model
         steps = model.windowing.radius + model.smoother.reach + _LAG + 1
-        return (
-            steps * model.windowing.hop + model.encoding.reach + (model.extractor.reach + _BLOCK) / self._rate
-        )
+        return steps * model.windowing.hop + model.encoding.reach + (model.extractor.reach + _BLOCK) / self._rate
 
     def stop(self) -> None:
         """Make `run` flush the open events and end. Safe from a signal handler."""

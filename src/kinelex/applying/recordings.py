@@ -82,9 +82,7 @@ def _spans(model: Model, clip: Clip, pieces: int) -> list[_Span]:
     spans = []
     for first, stop in pairwise(dict.fromkeys(edges)):
         assert first is not None
-        part = with_margin(
-            clip, first * hop, math.inf if stop is None else stop * hop, margin, model.extractor
-        )
+        part = with_margin(clip, first * hop, math.inf if stop is None else stop * hop, margin, model.extractor)
         spans.append(_Span(Reading.of(part, model.extractor), first, stop))
     return spans
 
@@ -93,23 +91,13 @@ def to_timeline(model: Model, clip: Clip, first: int, parts: Sequence[Scored], r
     """Smooth the scores of consecutive spans, which start at step `first`."""
     hop, start, end = model.windowing.hop, clip.start or 0.0, max(part.end for part in parts)
     tracker = Tracker(model.smoother, model.states, model.labels, hop, first)
-    scores, moving = (
-        np.concatenate([part.scores for part in parts]),
-        np.concatenate([part.moving for part in parts]),
-    )
+    scores, moving = (np.concatenate([part.scores for part in parts]), np.concatenate([part.moving for part in parts]))
     events, probabilities = tracker.push(scores, moving, end)
     inside = (Event(max(e.start, start), e.end, e.label, e.confidence) for e in events if e.end > start)
     kept = tuple(sorted(filter(rules.allow, inside), key=lambda event: (event.start, event.label)))
     error = None if parts[-1].error is None else str(parts[-1].error)
     return Timeline(
-        clip,
-        kept,
-        model.labels,
-        first * hop,
-        max(end, first * hop),
-        hop,
-        probabilities.astype(np.float32),
-        error,
+        clip, kept, model.labels, first * hop, max(end, first * hop), hop, probabilities.astype(np.float32), error
     )
 
 

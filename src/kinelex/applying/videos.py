@@ -13,9 +13,7 @@ from kinelex.parallel import Located
 from kinelex.types import Clip, PathLike, as_clip
 
 Video = Clip | Features
-_BLOCK = (
-    16  # frames; the reader's blocks, and so the extractors' cells, fall alike when reading starts on one
-)
+_BLOCK = 16  # frames; the reader's blocks, and so the extractors' cells, fall alike when reading starts on one
 _SLOWEST = 10.0  # frames a second, assumed for margins when the model keeps each video's own rate
 
 
@@ -39,9 +37,7 @@ class Reading:
         if isinstance(video, Clip):
             return cls(Located(video), extractor, cache, digest)
         if video.kind != extractor.kind:
-            raise DataError(
-                f"{video.name or 'a video'} has {video.kind} features, where {extractor.kind} are needed"
-            )
+            raise DataError(f"{video.name or 'a video'} has {video.kind} features, where {extractor.kind} are needed")
         return cls(video, extractor)
 
     def __iter__(self) -> Iterator[Features]:

@@ -57,9 +57,7 @@ class Labelled:
         """Folds of about `SHARD` examples. Only a group too large for one is cut."""
         if len(self) <= 1.5 * SHARD:
             return [np.arange(len(self))]
-        pieces = [
-            piece for rows in self.members() for piece in np.array_split(rows, -(-2 * len(rows) // SHARD))
-        ]
+        pieces = [piece for rows in self.members() for piece in np.array_split(rows, -(-2 * len(rows) // SHARD))]
         return deal(pieces, self.y, -(-len(self) // SHARD))
 
 

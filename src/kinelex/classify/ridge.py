@@ -34,9 +34,7 @@ def _solve(kernel: Array, data: Labelled, penalty: float) -> _Solution:
     weights, targets = data.weights(), np.eye(data.classes)[data.y]
     system = np.add(kernel, 1, dtype=np.float64)  # the 1 is the intercept
     system[np.diag_indices(len(data))] += penalty / weights
-    inverse = lapack.dpotri(
-        lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True
-    )[0]
+    inverse = lapack.dpotri(lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
     inverse += np.tril(inverse, -1).T
     dual, held_out = inverse @ targets, targets.copy()
     for rows in data.members():
@@ -44,15 +42,11 @@ def _solve(kernel: Array, data: Labelled, penalty: float) -> _Solution:
     return _Solution(dual, held_out, (weights * data.checkable()) @ (held_out - targets) ** 2)
 
 
-def _fit_shard(
-    data: Labelled, lengths: Sequence[int], mirror: bool | None
-) -> tuple[Array, Array, Array, Array]:
+def _fit_shard(data: Labelled, lengths: Sequence[int], mirror: bool | None) -> tuple[Array, Array, Array, Array]:
     halves = channel_slices([length // 2 for length in lengths for _ in range(2)])
 
     def mean_kernel(parts: list[slice]) -> Array:
-        return np.asarray(
-            sum(data.vectors[:, part] @ data.vectors[:, part].T for part in parts) / len(lengths)
-        )
+        return np.asarray(sum(data.vectors[:, part] @ data.vectors[:, part].T for part in parts) / len(lengths))
 
     even, odd = map_threads(mean_kernel, [halves[0::2], halves[1::2]])
     tries = [(kernel, penalty) for kernel in (even, even + odd) for penalty in _PENALTIES]
@@ -74,11 +68,7 @@ def fit_ridge(data: Labelled, lengths: Sequence[int], mirror: bool | None) -> Fi
     """`lengths` are the channels'. `mirror` trains all classes on mirror images, or none; None lets the data say."""
     shards = data.shards()
     weights, bias = np.zeros((data.classes, data.vectors.shape[1]), np.float32), np.zeros(data.classes)
-    held_out, teachers, directed = (
-        np.zeros((len(data), data.classes)),
-        np.zeros(data.classes),
-        np.zeros(data.classes),
-    )
+    held_out, teachers, directed = (np.zeros((len(data), data.classes)), np.zeros(data.classes), np.zeros(data.classes))
     for rows in shards:
         own_weights, own_bias, own_held_out, own_directed = _fit_shard(data.take(rows), lengths, mirror)
         scores = data.vectors @ own_weights.T + own_bias if len(shards) > 1 else np.empty_like(held_out)
@@ -87,7 +77,5 @@ def fit_ridge(data: Labelled, lengths: Sequence[int], mirror: bool | None) -> Fi
         weights, bias, held_out = weights + own_weights, bias + own_bias, held_out + scores
         teachers, directed = teachers + taught, directed + own_directed * taught
     teachers = np.maximum(teachers, 1)
-    scorer = LinearScorer(
-        (weights / teachers[:, None]).astype(np.float32), (bias / teachers).astype(np.float32)
-    )
+    scorer = LinearScorer((weights / teachers[:, None]).astype(np.float32), (bias / teachers).astype(np.float32))
     return Fit(scorer, held_out / teachers, {"directed": np.flatnonzero(directed).tolist()})

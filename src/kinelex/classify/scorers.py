@@ -34,10 +34,7 @@ def hinge_scores(margins: Array, classes: int) -> Array:
     """Class scores from one-against-one margins: minus a class's mean hinge loss against the others."""
     losses = np.zeros((len(margins), classes, classes))
     first, second = np.triu_indices(classes, 1)
-    losses[:, first, second], losses[:, second, first] = (
-        np.maximum(1 - margins, 0),
-        np.maximum(1 + margins, 0),
-    )
+    losses[:, first, second], losses[:, second, first] = (np.maximum(1 - margins, 0), np.maximum(1 + margins, 0))
     return np.asarray(-losses.sum(axis=2) / max(classes - 1, 1))
 
 
@@ -59,10 +56,7 @@ class KernelScorer:
         require_number("classes", self.classes, 2, 10_000, whole=True)
         require_number("degree", self.degree, 1, 10, whole=True)
         require_choice("kernel", self.kernel, KERNELS)
-        require(
-            len(self.lengths) == len(self.weights) == len(self.sizes),
-            "each channel needs a weight and a size",
-        )
+        require(len(self.lengths) == len(self.weights) == len(self.sizes), "each channel needs a weight and a size")
         for length, weight, size in zip(self.lengths, self.weights, self.sizes, strict=True):
             require_number("a channel's length", length, 1, 1e9, whole=True)
             require_number("a channel's weight", weight, 0, 1)

@@ -76,9 +76,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The same, leaving this object as it is."""
         require_choice("kernel", self.kernel, KERNELS)
         lengths = tuple(map(int, [data.vectors.shape[1]] if self.channels is None else self.channels))
-        require(
-            sum(lengths) == data.vectors.shape[1], f"channels {lengths} do not add up to the columns of X"
-        )
+        require(sum(lengths) == data.vectors.shape[1], f"channels {lengths} do not add up to the columns of X")
         shards = data.shards()
         sizes: list[float] = []
         held_out = np.zeros((len(data), data.classes))
@@ -118,9 +116,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The weights to try, equal ones first."""
         if self.weights is not None:
             given = np.asarray(self.weights, float)
-            require(
-                given.shape == (count,) and given.min() >= 0 and given.sum() > 0, "give one weight a channel"
-            )
+            require(given.shape == (count,) and given.min() >= 0 and given.sum() > 0, "give one weight a channel")
             return [tuple((given / given.sum()).tolist())]
         equal, alone = np.full(count, 1 / count), np.eye(count)
         return list(dict.fromkeys(tuple(mix.tolist()) for mix in (equal, *(alone + equal) / 2, *alone)))
@@ -185,9 +181,7 @@ def _fit_pairs(kernel: Array, y: Array, classes: int, C: float) -> _Machines:
         pair[first, second] = pair[second, first] = np.arange(len(first))
         # Row k of `dual_coef_` is against the k-th of the other classes.
         own, k = np.searchsorted(svc.classes_, y[svc.support_]), np.arange(len(svc.dual_coef_))[:, None]
-        coefficients[svc.support_, pair[y[svc.support_], svc.classes_[k + (k >= own)]]] = (
-            sign * svc.dual_coef_
-        )
+        coefficients[svc.support_, pair[y[svc.support_], svc.classes_[k + (k >= own)]]] = sign * svc.dual_coef_
     return _Machines(coefficients, intercepts, taught)
 
 

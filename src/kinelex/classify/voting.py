@@ -28,7 +28,4 @@ def fit_votes(data: Labelled, balanced: bool) -> Fit:
     for rows in data.members():
         rest = np.maximum(total - class_counts(data.vectors[rows], data.y[rows], data.classes), 0)
         held_out[rows] = shares(data.vectors[rows]) @ vote_table(rest, balanced).T
-    return Fit(
-        LinearScorer(vote_table(total, balanced), np.zeros(data.classes, np.float32), of_shares=True),
-        held_out,
-    )
+    return Fit(LinearScorer(vote_table(total, balanced), np.zeros(data.classes, np.float32), of_shares=True), held_out)

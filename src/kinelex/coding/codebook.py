@@ -17,9 +17,7 @@ from kinelex.types import Array
 def kmeans_words(samples: Array, count: int, random_state: Any) -> Array:
     """`count` K-means centres, or one for each sample where there are fewer."""
     kmeans = KMeans(min(count, len(samples)), init="random", n_init=1, max_iter=12, random_state=random_state)
-    with warnings.catch_warnings(
-        action="ignore", category=ConvergenceWarning
-    ):  # repeated samples are harmless
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # repeated samples are harmless
         return np.asarray(kmeans.fit(samples).cluster_centers_, np.float32)
 
 

@@ -59,9 +59,7 @@ class FisherEncoder(Coder):
         points = X @ projection - shift
         count, dimensions = min(self.n_components, len(X)), points.shape[1]
         means = points[check_random_state(self.random_state).choice(len(X), count, replace=False)]
-        mixture = Mixture(
-            projection, shift, means, np.ones_like(means), np.ones(count, np.float32) / count, parity
-        )
+        mixture = Mixture(projection, shift, means, np.ones_like(means), np.ones(count, np.float32) / count, parity)
         floor = np.zeros(dimensions, np.float32)
         floor[dimensions - self.n_places :] = _PLACE_FLOOR
         rows = quadratic(points)
@@ -92,8 +90,7 @@ class FisherEncoder(Coder):
         plain, mirrored = covariance[:d, :d], covariance[order[:d], :d] * signs[:d, None]
         # Even and odd axes are found apart, so that each is one or the other exactly.
         values, axes = (
-            np.concatenate(part, axis=-1)
-            for part in zip(eigh(plain + mirrored), eigh(plain - mirrored), strict=True)
+            np.concatenate(part, axis=-1) for part in zip(eigh(plain + mirrored), eigh(plain - mirrored), strict=True)
         )
         top = np.argsort(-values, kind="stable")[: min(self.n_dimensions, d)]
         spreads = np.sqrt(np.maximum(values[top] / 2, 1e-4 * values.max()) + 1e-12)
@@ -106,9 +103,7 @@ class FisherEncoder(Coder):
     def encode(self, X: Any, sample_weight: Any = None) -> Array:
         """The one Fisher vector of a set of `(n, d)` descriptors."""
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float32)
-        return np.asarray(
-            self.mixture_.fisher_vectors(self.mixture_.accumulate(self._rows(X), weights)[None])[0]
-        )
+        return np.asarray(self.mixture_.fisher_vectors(self.mixture_.accumulate(self._rows(X), weights)[None])[0])
 
     def transform(self, X: Any) -> Array:
         """A Fisher vector for each row on its own."""

@@ -48,9 +48,7 @@ class Mixture:
         require_shape("weights", self.weights, (None,))
         require_shape("means", self.means, (len(self.weights), dimensions))
         require_shape("variances", self.variances, self.means.shape)
-        require(
-            self.variances.min() > 1e-12 and self.weights.min() > 0, "variances and weights must be above 0"
-        )
+        require(self.variances.min() > 1e-12 and self.weights.min() > 0, "variances and weights must be above 0")
         if self.parity is not None:
             require_shape("parity", self.parity, (dimensions,))
 
@@ -66,9 +64,7 @@ class Mixture:
     def log_density(self) -> Array:
         """A row for each Gaussian and then each twin, to multiply with `quadratic` rows."""
         precision = 1 / self.variances
-        constant = np.log(self.weights) - 0.5 * (self.means**2 * precision + np.log(self.variances)).sum(
-            axis=1
-        )
+        constant = np.log(self.weights) - 0.5 * (self.means**2 * precision + np.log(self.variances)).sum(axis=1)
         rows = np.concatenate([self.means * precision, -0.5 * precision, constant[:, None]], axis=1)
         return np.concatenate(rows * self._flip)
 
@@ -86,16 +82,13 @@ class Mixture:
         for at in range(0, len(rows), _BATCH):
             batch = slice(at, at + _BATCH)
             total += (
-                posteriors(self.log_density, rows[batch], None if weights is None else weights[batch])
-                @ rows[batch]
+                posteriors(self.log_density, rows[batch], None if weights is None else weights[batch]) @ rows[batch]
             )
         return total
 
     def unmirrored(self, statistics: Array) -> Array:
         """`(..., 1 or 2, k, 2d + 1)`: with each twin's statistics mirrored back onto its Gaussian."""
-        return np.asarray(
-            statistics.reshape(*statistics.shape[:-2], len(self._flip), len(self.means), -1) * self._flip
-        )
+        return np.asarray(statistics.reshape(*statistics.shape[:-2], len(self._flip), len(self.means), -1) * self._flip)
 
     def fisher_vectors(self, statistics: Array) -> Array:
         """Rows of unit length from `(n, components, 2d + 1)` statistics; zeros where there were no points.

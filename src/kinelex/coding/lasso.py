@@ -14,9 +14,7 @@ from kinelex.jit import kernel
 from kinelex.types import Array
 
 _BATCH = 256
-_DEPENDENT = (
-    1e-6  # an atom with less than this share of its length² outside the active atoms' span is a duplicate
-)
+_DEPENDENT = 1e-6  # an atom with less than this share of its length² outside the active atoms' span is a duplicate
 
 
 def sparse_encode(X: Any, dictionary: Any, alpha: float = 0.05) -> Any:
@@ -44,9 +42,7 @@ def sparse_encode(X: Any, dictionary: Any, alpha: float = 0.05) -> Any:
     require(0 < alpha < np.inf, f"alpha must be above 0, not {alpha}")
 
     count, most = len(atoms), min(atoms.shape)
-    padded = np.zeros(
-        (-(-count // 32) * 32, atoms.shape[1]), np.float32
-    )  # whole vectors, with no remainder loop
+    padded = np.zeros((-(-count // 32) * 32, atoms.shape[1]), np.float32)  # whole vectors, with no remainder loop
     padded[:count] = atoms
     gram = padded @ np.ascontiguousarray(padded.T)
     vectors = np.empty((2, len(padded)), np.float32)
@@ -107,14 +103,7 @@ def _encode(
 
 @kernel
 def _follow_path(
-    c: Array,
-    gram: Array,
-    alpha: float,
-    slope: Array,
-    urgency: Array,
-    small: Array,
-    factor: Array,
-    active: Array,
+    c: Array, gram: Array, alpha: float, slope: Array, urgency: Array, small: Array, factor: Array, active: Array
 ) -> int:
     """Leave the active atoms in `active` and their coefficients in `small[0]`, and return how many there are.
 
@@ -189,10 +178,7 @@ def _combine(gram: Array, active: Array, weights: Array, size: int, out: Array) 
         last = max(size - 1, 0)
         a, b, c, d = active[i], active[min(i + 1, last)], active[min(i + 2, last)], active[min(i + 3, last)]
         wa, wb = np.float32(weights[i] if i < size else 0), np.float32(weights[i + 1] if i + 1 < size else 0)
-        wc, wd = (
-            np.float32(weights[i + 2] if i + 2 < size else 0),
-            np.float32(weights[i + 3] if i + 3 < size else 0),
-        )
+        wc, wd = (np.float32(weights[i + 2] if i + 2 < size else 0), np.float32(weights[i + 3] if i + 3 < size else 0))
         for j in range(len(out)):
             total = wa * gram[a, j] + wb * gram[b, j] + wc * gram[c, j] + wd * gram[d, j]
             out[j] = total + out[j] if i else total

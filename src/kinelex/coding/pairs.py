@@ -15,21 +15,15 @@ def find_neighbours(coordinates: Array, radius: float, most: int, of: Array | No
     if not len(of):
         return np.empty((0, most), np.int64)
     # Points often lie on a grid. A fixed nudge by position settles ties alike whichever other points are present.
-    nudged = coordinates + 1e-7 * radius * np.sin(
-        coordinates @ np.array([[91.7, 53.3, 17.9]]).T * [1, 2, 3] / radius
-    )
+    nudged = coordinates + 1e-7 * radius * np.sin(coordinates @ np.array([[91.7, 53.3, 17.9]]).T * [1, 2, 3] / radius)
     found = KDTree(nudged).query(nudged[of], most + 1, distance_upper_bound=radius * (1 + 1e-5))[1]
     found[(found == len(coordinates)) | (found == of[:, None])] = -1
-    return np.take_along_axis(found, np.argsort(found < 0, axis=1, kind="stable"), axis=1)[:, :most].astype(
-        np.int64
-    )
+    return np.take_along_axis(found, np.argsort(found < 0, axis=1, kind="stable"), axis=1)[:, :most].astype(np.int64)
 
 
 def pair_rows(offsets: Array, codes: Array, first: Array, second: Array) -> Array:
     """The input `[Δx, Δy, Δt, zᵢ, zⱼ]` of layer 2 for some pairs. Only a sample of pairs is ever built."""
-    return np.concatenate(
-        [offsets[first] - offsets[second], codes[first], codes[second]], axis=1, dtype=np.float32
-    )
+    return np.concatenate([offsets[first] - offsets[second], codes[first], codes[second]], axis=1, dtype=np.float32)
 
 
 def structural_features(
@@ -41,10 +35,7 @@ def structural_features(
     row, so each point is projected once as a first and once as a second point, and a pair costs one addition.
     """
     atoms = codes.shape[1]
-    require(
-        len(encoder) == 3 + 2 * atoms and neighbours.max(initial=-1) < len(codes),
-        "the pairs do not fit the codes",
-    )
+    require(len(encoder) == 3 + 2 * atoms and neighbours.max(initial=-1) < len(codes), "the pairs do not fit the codes")
     moved = (offsets - offsets[:1]).astype(np.float32) @ encoder[:3]
     rows = slice(None) if of is None else of
     as_first = codes[rows] @ encoder[3 : 3 + atoms] + moved[rows]

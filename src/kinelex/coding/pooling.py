@@ -15,9 +15,7 @@ def block_numbers(position: Array, size: tuple[int, int], blocks: tuple[int, int
 
 def pool(codes: Array, slots: Array, count: int, how: str) -> Array:
     """`(count, d)`: the `sum` or `max` of the non-negative codes in each slot; zeros where there are none."""
-    require(
-        len(codes) == len(slots) and slots.min(initial=0) >= 0 and slots.max(initial=0) < count, "bad slots"
-    )
+    require(len(codes) == len(slots) and slots.min(initial=0) >= 0 and slots.max(initial=0) < count, "bad slots")
     out = np.zeros((count, codes.shape[1]), np.float32)
     _pool(np.ascontiguousarray(codes, np.float32), slots.astype(np.int64), how == "max", out)
     return out

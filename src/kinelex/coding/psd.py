@@ -98,12 +98,8 @@ class PredictiveSparseCoder(Coder):
             atom = self._zx[j] - self._zz[j] @ atoms + self._zz[j, j] * atoms[j]
             if (length := np.sqrt(atom @ atom)) > 0:
                 atoms[j] = atom / length
-        ridge = np.float32(1e-3 * np.trace(self._xx) / len(self._xx) + 1e-12) * np.eye(
-            len(self._xx), dtype=np.float32
-        )
-        self.encoder_ = np.ascontiguousarray(
-            solve(self._xx + ridge, self._zx.T, assume_a="pos", check_finite=False)
-        )
+        ridge = np.float32(1e-3 * np.trace(self._xx) / len(self._xx) + 1e-12) * np.eye(len(self._xx), dtype=np.float32)
+        self.encoder_ = np.ascontiguousarray(solve(self._xx + ridge, self._zx.T, assume_a="pos", check_finite=False))
         self.n_iter_ += 1
 
     def _solve(self, X: Array, steps: int) -> Array:

@@ -43,9 +43,7 @@ def word_weights(codes: Any, samples: Array, words: Array, weighting: str) -> Ar
         total = np.bincount(rows, z, len(lengths))[rows]
         credited |= before - before[starts] < (_MAXS_SHARE - 1e-7) * total
     credited &= merit[order] > 0
-    return np.bincount(columns[credited], np.abs(z[credited]) if norm == "l1" else None, len(words)).astype(
-        np.float64
-    )
+    return np.bincount(columns[credited], np.abs(z[credited]) if norm == "l1" else None, len(words)).astype(np.float64)
 
 
 def heaviest_words(weights: Array, keep: float) -> Array:
@@ -79,10 +77,7 @@ def nearest_kept_words(samples: Array, words: Array, kept: Array) -> Array:
         close = closeness(samples[at : at + _BATCH], words)
         nearest = close.argmax(axis=1)
         for subset, marks in enumerate(kept):
-            moved, own = (
-                ~marks[nearest],
-                nearest.copy(),
-            )  # only those whose nearest word is gone need a second look
+            moved, own = (~marks[nearest], nearest.copy())  # only those whose nearest word is gone need a second look
             own[moved] = (close[moved] + np.where(marks, np.float32(0), np.float32(-np.inf))).argmax(axis=1)
             counts[subset] += np.bincount(own, minlength=len(words))
     return counts

@@ -5,14 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from kinelex.datasets.boris_observation import (
-    VARIABLES,
-    Media,
-    filled,
-    join_modifiers,
-    length_of,
-    observation_tracks,
-)
+from kinelex.datasets.boris_observation import VARIABLES, Media, filled, join_modifiers, length_of, observation_tracks
 from kinelex.datasets.columns import Table
 from kinelex.datasets.problems import Problems, quoted
 from kinelex.datasets.sheets import Row
@@ -28,9 +21,7 @@ def is_boris_export(table: Table) -> bool:
         return False
     if table.column("time") is not None and table.column("behavior type", "status") is not None:
         return True
-    return (
-        table.column("observation id", "behavior type") is not None and {"start", "end"} <= table.index.keys()
-    )
+    return table.column("observation id", "behavior type") is not None and {"start", "end"} <= table.index.keys()
 
 
 class _Export:
@@ -72,20 +63,13 @@ class _Export:
         for mark, row in sorted(zip(marks, rows, strict=True)):
             if filled(name := row.cell(self.media)) and name != "Not found":
                 first_seen.setdefault(name, mark.start)
-        names = [
-            line.cell(1) for line in self.preamble if fold(line.cells[0]) == "player #1" and line.cell(1)
-        ]
+        names = [line.cell(1) for line in self.preamble if fold(line.cells[0]) == "player #1" and line.cell(1)]
         if source := re.match(r"player #1: ?(.+?)(\|player #|$)", self.about(rows[0], "source")):
             names = [source[1]] if source[1] in first_seen else source[1].split(";")
         lengths = self.about(rows[0], "media duration (s)").split("|")[0].split(";")
         known = dict(zip(names, lengths, strict=True)) if len(names) == len(lengths) else {}
         playlist = [
-            Media(
-                name,
-                parse_time(known[name]) if is_time(known.get(name, "")) else None,
-                None,
-                first_seen.get(name),
-            )
+            Media(name, parse_time(known[name]) if is_time(known.get(name, "")) else None, None, first_seen.get(name))
             for name in names or first_seen
         ]
         return playlist, bool(names)
@@ -97,12 +81,8 @@ def read_boris_export(file: Path, table: Table, reading: Reading) -> list[Track]
     in_one = identifier is None and bool(export.preamble)
     observations = defaultdict(list)
     for row in table.rows:
-        observations["" if in_one else row.cell(export.media if identifier is None else identifier)].append(
-            row
-        )
-    return [
-        track for rows in observations.values() for track in _read_observation(file, export, rows, reading)
-    ]
+        observations["" if in_one else row.cell(export.media if identifier is None else identifier)].append(row)
+    return [track for rows in observations.values() for track in _read_observation(file, export, rows, reading)]
 
 
 def _read_observation(file: Path, export: _Export, rows: list[Row], reading: Reading) -> list[Track]:

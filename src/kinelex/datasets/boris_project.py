@@ -26,13 +26,9 @@ def read_project(file: Path, reading: Reading) -> list[Track]:
             project = parse_json(text)
         kinds = {entry["code"]: entry["type"].lower() for entry in project["behaviors_conf"].values()}
         observations = project["observations"]
-        check_limit(
-            file, sum(len(entry["events"]) for entry in observations.values()), 2 * MAX_ROWS, "events"
-        )
+        check_limit(file, sum(len(entry["events"]) for entry in observations.values()), 2 * MAX_ROWS, "events")
         for name, observation in observations.items():
-            tracks += _read_observation(
-                file, f"{file}, observation {quoted(name)}", observation, kinds, reading
-            )
+            tracks += _read_observation(file, f"{file}, observation {quoted(name)}", observation, kinds, reading)
     except DataError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:  # JSON of any other shape
@@ -142,9 +138,7 @@ def _observation(path: Path, timeline: Timeline, now: str) -> dict[str, Any]:
         for lane, lane_events in enumerate(its_lanes):
             subject = f"overlap {lane}" if lane else ""  # one subject cannot be in a state twice at once
             for event in lane_events:
-                events.append(
-                    (round(float(event.start), 3), subject, label, "", f"confidence {event.confidence:.2f}")
-                )
+                events.append((round(float(event.start), 3), subject, label, "", f"confidence {event.confidence:.2f}"))
                 events.append((round(float(event.end), 3), subject, label, "", ""))
     video = link(timeline.clip, path)
     info = video_info(timeline.clip)
@@ -156,9 +150,7 @@ def _observation(path: Path, timeline: Timeline, now: str) -> dict[str, Any]:
         "time offset": 0.0,
         "events": sorted(events, key=lambda event: event[:3]),
         "observation time interval": [0, 0],
-        "independent_variables": {
-            VARIABLES[name]: text for name, text in view_settings(timeline.clip).items()
-        },
+        "independent_variables": {VARIABLES[name]: text for name, text in view_settings(timeline.clip).items()},
         "visualize_spectrogram": False,
         "visualize_waveform": False,
         "close_behaviors_between_videos": False,

@@ -70,18 +70,9 @@ def write_budget(path: PathLike, timelines: Sequence[Timeline], bin_seconds: flo
             for label in labels:
                 spent = seconds.get((i, label), 0.0)
                 fraction = spent / (end - start) if end > start else 0.0
-                yield [
-                    round(start, 3),
-                    round(end, 3),
-                    label,
-                    counts[i, label],
-                    round(spent, 3),
-                    round(fraction, 4),
-                ]
+                yield [round(start, 3), round(end, 3), label, counts[i, label], round(spent, 3), round(fraction, 4)]
 
-    _write_by_recording(
-        path, timelines, ["bin_start", "bin_end", "label", "count", "seconds", "fraction"], rows_of
-    )
+    _write_by_recording(path, timelines, ["bin_start", "bin_end", "label", "count", "seconds", "fraction"], rows_of)
 
 
 def write_scores(path: PathLike, timelines: Sequence[Timeline]) -> None:

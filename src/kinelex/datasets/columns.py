@@ -29,9 +29,7 @@ _NAMES = {
 }
 TIME_ROLES = ("start", "end", "duration")
 _MEANINGS = {
-    name.replace(" ", ""): (role, rank)
-    for role in _NAMES
-    for rank, name in enumerate(_NAMES[role].split(","))
+    name.replace(" ", ""): (role, rank) for role in _NAMES for rank, name in enumerate(_NAMES[role].split(","))
 }
 _FILLERS = {"time", "t", "in", "at", "of", "number", "index", "idx", "timestamp"}
 _MAX_COLUMNS = 1000
@@ -87,9 +85,7 @@ class Table:
     def check_width(self, row: Row) -> None:
         """Refuse a row whose cells an unquoted comma has pushed to the right."""
         if self.sheet.delimiter == "," and len(row.cells) > len(self.header.cells):
-            raise DataError(
-                "the row has more cells than the header; quote values with commas, or name the column"
-            )
+            raise DataError("the row has more cells than the header; quote values with commas, or name the column")
 
 
 class Columns:
@@ -144,9 +140,7 @@ class Columns:
 
     def check_present(self, table: Table) -> None:
         if absent := [name for role, name in self.names.items() if role not in table.index]:
-            raise DataError(
-                f"{table.sheet.name} has no column {listed(absent)} among {listed(table.header.cells)}"
-            )
+            raise DataError(f"{table.sheet.name} has no column {listed(absent)} among {listed(table.header.cells)}")
 
 
 def _is_unit(cell: str) -> bool:

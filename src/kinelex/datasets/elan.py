@@ -50,9 +50,7 @@ def _video(document: Element) -> dict[str, str]:
     """The attributes of the first linked file that is not sound alone."""
     for media in document.iterfind("HEADER/MEDIA_DESCRIPTOR"):
         suffix = PureWindowsPath(media.get("MEDIA_URL", "")).suffix.lower()
-        if suffix in VIDEO_SUFFIXES or not (
-            media.get("MIME_TYPE", "").startswith("audio") or suffix == ".wav"
-        ):
+        if suffix in VIDEO_SUFFIXES or not (media.get("MIME_TYPE", "").startswith("audio") or suffix == ".wav"):
             return media.attrib
     return {}
 
@@ -97,9 +95,7 @@ def _aligned(tier: Element, slots: dict[str | None, float]) -> Iterator[tuple[El
             while chain[-1] not in slots and chain[-1] in following:
                 chain.append(following.pop(chain[-1]))
             if chain[-1] in slots:
-                slots.update(
-                    zip(chain, _divide((slots[first], slots[chain[-1]]), len(chain) - 1), strict=True)
-                )
+                slots.update(zip(chain, _divide((slots[first], slots[chain[-1]]), len(chain) - 1), strict=True))
     for annotation, (first, second) in zip(annotations, ends, strict=True):
         if first in slots and second in slots:
             yield annotation, (slots[first], slots[second])
@@ -139,10 +135,7 @@ def write_eaf(path: Path, timelines: Sequence[Timeline]) -> None:
                 wrapper = SubElement(tier, "ANNOTATION")
                 annotation = SubElement(wrapper, "ALIGNABLE_ANNOTATION", ANNOTATION_ID=f"a{next(numbers)}")
                 SubElement(annotation, "ANNOTATION_VALUE").text = label
-                edges += [
-                    (event.start, "TIME_SLOT_REF1", annotation),
-                    (event.end, "TIME_SLOT_REF2", annotation),
-                ]
+                edges += [(event.start, "TIME_SLOT_REF1", annotation), (event.end, "TIME_SLOT_REF2", annotation)]
     for number, (time, side, annotation) in enumerate(sorted(edges, key=lambda edge: edge[0]), 1):
         milliseconds = round(round(float(time), 3) * 1000)
         SubElement(time_order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(milliseconds))

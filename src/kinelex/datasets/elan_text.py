@@ -62,26 +62,17 @@ def find_layout(sheet: Sheet) -> Layout | None:
         times = [parse_time(row.cell(column), unit(column)) for column in columns]
         start, end = times[0], times[notations]
         expected = [time for time in (start, end, end - start) for _ in range(notations)]
-        return (
-            end - start
-            if all(abs(a - b) < _ROUNDING for a, b in zip(times, expected, strict=False))
-            else None
-        )
+        return end - start if all(abs(a - b) < _ROUNDING for a, b in zip(times, expected, strict=False)) else None
 
     for fields, notations, first in product((3, 2), (3, 2, 1), (2, 1)):
-        lengths = [
-            length for row in rows[:20] if (length := lasts(row, first, notations, fields)) is not None
-        ]
+        lengths = [length for row in rows[:20] if (length := lasts(row, first, notations, fields)) is not None]
         value = first + notations * fields
         # Whole numbers that would all be shorter than a frame are not ELAN's milliseconds.
         if 2 * len(lengths) > len(rows[:20]) and max(lengths) >= 0.04:
             if fields == 2 and all(_may_be_duration(row, value) for row in rows[:20]):
                 continue
             return Layout(
-                first,
-                first + notations,
-                value,
-                "ms" if unit(first) == unit(first + notations) == "ms" else "s",
+                first, first + notations, value, "ms" if unit(first) == unit(first + notations) == "ms" else "s"
             )
     return None
 
@@ -123,13 +114,9 @@ def read_tier_columns(file: Path, table: Table) -> list[Track]:
             origin = table.sheet.origin(row)
             with problems.at(origin):
                 start, end = read_interval(table, row)
-                values = {
-                    tiers[column]: cell for column, cell in enumerate(row.cells) if cell and column in tiers
-                }
+                values = {tiers[column]: cell for column, cell in enumerate(row.cells) if cell and column in tiers}
                 if not values and len(tiers) != 1:
-                    raise DataError(
-                        "no tier has a value here; use the .eaf, or export without a column a tier"
-                    )
+                    raise DataError("no tier has a value here; use the .eaf, or export without a column a tier")
                 for tier, value in (values or {tier: tier for tier in tiers.values()}).items():
                     marks.append((row.cell(document), Mark(start, end, value, origin, tier)))
     return _tracks(file, table.sheet, marks)
@@ -143,8 +130,6 @@ def _tracks(file: Path, sheet: Sheet, marks: Iterable[tuple[str, Mark]]) -> list
     media = [found[1] for row in sheet.rows[:10] if (found := re.match("#(file:.*?) -- ", row.cells[0]))]
     videos = [name for name in media if PureWindowsPath(name).suffix.lower() in VIDEO_SUFFIXES]
     return [
-        Track(
-            file, sheet.name, (document.removesuffix(".eaf"),) if document else tuple(videos[:1]), its_marks
-        )
+        Track(file, sheet.name, (document.removesuffix(".eaf"),) if document else tuple(videos[:1]), its_marks)
         for document, its_marks in by_document.items()
     ]

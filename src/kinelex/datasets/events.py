@@ -39,9 +39,7 @@ _FORMATS = {
 
 def _format(path: PathLike) -> _Format:
     if (suffix := Path(path).suffix.lower()) not in _FORMATS:
-        raise SettingError(
-            f"cannot tell a format from the name {path}; end it in one of {', '.join(_FORMATS)}"
-        )
+        raise SettingError(f"cannot tell a format from the name {path}; end it in one of {', '.join(_FORMATS)}")
     return _FORMATS[suffix]
 
 

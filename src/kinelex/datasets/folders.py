@@ -41,9 +41,7 @@ def read_folder(folder: Path, pattern: NamePattern | None, reading: Reading) -> 
     if not classes:
         found = f"its {len(videos)} videos are in no subfolder" if videos else "it has no videos"
         advice = "Use a subfolder for each class, --names '{group}_{label}', a table, or annotation files."
-        raise DataError(
-            "\n".join([f"{folder} holds no annotations, and {found}. {advice}", *trial.notes[:5]])
-        )
+        raise DataError("\n".join([f"{folder} holds no annotations, and {found}. {advice}", *trial.notes[:5]]))
     if files := _file_names(tracks):
         reading.notes.append(f"read the subfolders as classes; to use {files} instead, give it as the data")
     reading.notes += [f"read the subfolders as classes, and skipped: {error}" for error in errors[:5]]
@@ -82,9 +80,7 @@ def _one_kind(tracks: list[Track], reading: Reading) -> list[Track]:
 
 def _clips(folder: Path, videos: list[Path], pattern: NamePattern | None, reading: Reading) -> list[Track]:
     tops = {SPLITS.get(fold(video.parts[0])) for video in videos}
-    has_split = tops == {"train", "test"} and all(
-        len(video.parts) > (1 if pattern else 2) for video in videos
-    )
+    has_split = tops == {"train", "test"} and all(len(video.parts) > (1 if pattern else 2) for video in videos)
     tracks, loose = [], []
     with Problems() as problems:
         for video in videos:
@@ -93,9 +89,7 @@ def _clips(folder: Path, videos: list[Path], pattern: NamePattern | None, readin
                 loose.append(video.name)
                 continue
             with problems.at(origin):
-                label = (
-                    pattern.read((folder / video).absolute())["label"] if pattern else video.parts[has_split]
-                )
+                label = pattern.read((folder / video).absolute())["label"] if pattern else video.parts[has_split]
                 split = SPLITS[fold(video.parts[0])] if has_split else None
                 marks = [Mark(0.0, math.inf, label, origin)]
                 tracks.append(Track(folder, origin, marks=marks, whole_clip=True, split=split, source=origin))

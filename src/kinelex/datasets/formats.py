@@ -15,9 +15,7 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".eaf", ".boris", 
 def read_file(file: Path, reading: Reading) -> list[Track]:
     name, suffix = file.name.lower(), file.suffix.lower()
     if suffix in VIDEO_SUFFIXES:
-        raise UnknownLayoutError(
-            f"{file} is one video; give a folder of classes, a table or an annotation file"
-        )
+        raise UnknownLayoutError(f"{file} is one video; give a folder of classes, a table or an annotation file")
     if suffix in (".xls", ".ods", ".numbers"):
         raise UnknownLayoutError(f"{file} is in a format that cannot be read; save it as .xlsx or CSV")
     if suffix == ".eaf":
@@ -45,10 +43,7 @@ def _read_sheet(file: Path, sheet: Sheet, reading: Reading) -> list[Track]:
         raise UnknownLayoutError(f"{sheet.name} is empty")
     table = reading.columns.table(sheet)
     # In a file with no header, a row such as "Behaviour, Subject, 0, 1500, ..." can look like one.
-    if (
-        table is None
-        or sum(map(str.isdigit, (cell[:1] for cell in table.header.cells))) > len(table.index) - 1
-    ):
+    if table is None or sum(map(str.isdigit, (cell[:1] for cell in table.header.cells))) > len(table.index) - 1:
         if audacity.is_audacity(sheet):
             return audacity.read_audacity(file, sheet)
         if layout := elan_text.find_layout(sheet):

@@ -66,18 +66,14 @@ def load_dataset(
     reading = Reading(finder, Columns(columns), fps, Clip(data, fps=fps, crop=crop).crop)
     tracks = read_folder(data, pattern, reading) if data.is_dir() else read_file(data, reading)
     files = tuple(dict.fromkeys(str(track.file) for track in tracks if not track.source))
-    reading.notes += [
-        f"{t.origin}: skipped, as it has no annotations" for t in tracks if not (t.marks or t.span)
-    ]
+    reading.notes += [f"{t.origin}: skipped, as it has no annotations" for t in tracks if not (t.marks or t.span)]
     tracks = [track for track in tracks if track.marks or track.span]
     if not tracks:
         raise DataError("\n".join([f"{path} has no labelled rows or annotations", *reading.notes[:5]]))
     if len({track.whole_clip for track in tracks}) > 1:
         raise DataError(f"{path} has sheets with times and sheets without; keep one kind")
 
-    bout_of = _selection(
-        tracks, [labels] if isinstance(labels, str) else list(labels or ()), subject, modifiers
-    )
+    bout_of = _selection(tracks, [labels] if isinstance(labels, str) else list(labels or ()), subject, modifiers)
     if tracks[0].whole_clip:
         tracks = [track for track in tracks if bout_of(track.marks[0])]
     items, missing = _link(tracks, reading)
@@ -120,9 +116,7 @@ def _selection(
             return None
         if wanted and not wanted & {fold(label), fold(mark.label)}:
             return None
-        return Bout(
-            mark.start, mark.end, label_names.get(label, ""), subject_names.get(mark.subject), mark.origin
-        )
+        return Bout(mark.start, mark.end, label_names.get(label, ""), subject_names.get(mark.subject), mark.origin)
 
     return bout_of
 
@@ -147,9 +141,7 @@ def _settle_groups(items: list[Linked], pattern: NamePattern | None, notes: list
     with Problems() as problems:
         for track, clip, _ in items:
             if has_split and not track.split:
-                problems.add(
-                    track.origin, "the split is empty, while other rows have one; write train or test"
-                )
+                problems.add(track.origin, "the split is empty, while other rows have one; write train or test")
             if pattern and not track.group:
                 with problems.at(track.origin):
                     track.group = pattern.read(Path(clip.name).absolute()).get("group")

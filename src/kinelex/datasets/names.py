@@ -39,6 +39,4 @@ class NamePattern:
 
 def _without_extension(name: str) -> str:
     suffix = PureWindowsPath(name).suffix
-    return unicodedata.normalize(
-        "NFC", name.removesuffix(suffix) if suffix.lower() in VIDEO_SUFFIXES else name
-    )
+    return unicodedata.normalize("NFC", name.removesuffix(suffix) if suffix.lower() in VIDEO_SUFFIXES else name)

@@ -163,9 +163,7 @@ def merge_recordings(
                     "if that column tells who acts, name it with --columns subject=NAME",
                 )
             if len(splits) > 1:
-                problems.add(
-                    tracks[-1].origin, f"{clip.name} is in both train and test; a recording is never split"
-                )
+                problems.add(tracks[-1].origin, f"{clip.name} is in both train and test; a recording is never split")
             scored = ((0.0, math.inf),) if fully_annotated else _scored(tracks)
             group, split = next(iter(groups), None), next(iter(splits), None)
             recordings.append(Recording(clip, _bouts(tracks, bout_of), scored, group, split))

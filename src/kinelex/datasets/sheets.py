@@ -12,16 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kinelex.datasets.text import (
-    MAX_BYTES,
-    MAX_CELLS,
-    MAX_ROWS,
-    MAX_TAGS,
-    check_limit,
-    check_xml,
-    decode,
-    read_text,
-)
+from kinelex.datasets.text import MAX_BYTES, MAX_CELLS, MAX_ROWS, MAX_TAGS, check_limit, check_xml, decode, read_text
 from kinelex.datasets.writing import unguard
 from kinelex.errors import DataError
 
@@ -79,9 +70,7 @@ def _split(path: Path, text: str, delimiter: str) -> list[list[str]]:
         rows.extend(_reader(text, delimiter, strict=True))
     except csv.Error as error:
         if delimiter != "\t":
-            raise DataError(
-                f"{path}, row {len(rows) + 1}: {error}; look for a stray quotation mark"
-            ) from error
+            raise DataError(f"{path}, row {len(rows) + 1}: {error}; look for a stray quotation mark") from error
         # Annotation tools write quotation marks in labels as they are.
         return [line.split("\t") for line in re.split("\r\n?|\n", text)]
     return rows
@@ -135,9 +124,7 @@ def _read_workbook(path: Path) -> list[Sheet]:
     except DataError:
         raise
     except Exception as error:  # openpyxl lets any exception out of a damaged file
-        raise DataError(
-            f"{path} is not a readable Excel workbook ({error}); save it again as .xlsx"
-        ) from error
+        raise DataError(f"{path} is not a readable Excel workbook ({error}); save it again as .xlsx") from error
     return [sheet for sheet in sheets if sheet.rows]
 
 

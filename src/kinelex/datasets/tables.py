@@ -99,9 +99,7 @@ def _read_track(file: Path, table: Table, row: Row, timed: bool) -> Track:
         raise DataError(f"the split must be train or test, not {quoted(split)}")
     # A clip shows one subject, so there the subject is what must not be on both sides of a split.
     group = _text(table, row, "group" if timed or "group" in table.index else "subject")
-    track = Track(
-        file, table.sheet.origin(row), (name,) if name else (), whole_clip=not timed, from_tool=False
-    )
+    track = Track(file, table.sheet.origin(row), (name,) if name else (), whole_clip=not timed, from_tool=False)
     track.group = None if "tier" in table.index else group or None
     track.split = SPLITS.get(fold(split))
     set_view(track, table.get(row, "crop"), table.get(row, "fps"))
@@ -145,9 +143,5 @@ def check_open_ends(track: Track, reading: Reading) -> None:
         for mark in track.marks:
             if mark.end == math.inf:
                 if mark.start < last[fold(mark.label), mark.subject, mark.modifier]:
-                    problems.add(
-                        mark.origin, f"this bout of {quoted(mark.label)} has no end, yet another follows"
-                    )
-                reading.notes.append(
-                    f"{mark.origin}: {quoted(mark.label)} has no end, so it runs to the video's"
-                )
+                    problems.add(mark.origin, f"this bout of {quoted(mark.label)} has no end, yet another follows")
+                reading.notes.append(f"{mark.origin}: {quoted(mark.label)} has no end, so it runs to the video's")

@@ -17,9 +17,7 @@ MAX_TAGS = 4_000_000
 
 def check_limit(path: Path, count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise DataError(
-            f"{path} has more than {limit:,} {what}, which is the limit; split it into smaller files"
-        )
+        raise DataError(f"{path} has more than {limit:,} {what}, which is the limit; split it into smaller files")
 
 
 def check_xml(path: Path, markup: str) -> None:
@@ -44,9 +42,7 @@ def read_text(path: Path) -> str:
     check_limit(path, len(content), MAX_BYTES, "bytes")
     text = decode(content)
     if "\0" in text:
-        raise UnknownLayoutError(
-            f"{path} holds NUL bytes, so it is not plain text; save it as CSV UTF-8 or .xlsx"
-        )
+        raise UnknownLayoutError(f"{path} holds NUL bytes, so it is not plain text; save it as CSV UTF-8 or .xlsx")
     check_limit(path, sum(map(text.count, ",;\t|=[{")), MAX_CELLS, "cells")
     return text
 

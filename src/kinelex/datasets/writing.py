@@ -28,10 +28,7 @@ def unguard(cell: str) -> str:
 
 @contextmanager
 def _text_file(path: PathLike) -> Iterator[TextIO]:
-    with (
-        atomic_path(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
         yield file
 
 

@@ -32,7 +32,9 @@ class Pose(NamedTuple):
 
 def _walk(phase: float) -> Pose:
     swing, fold = 0.5 * math.sin(phase), 0.6 * math.cos(phase)
-    return Pose(0.05, -swing, 0.4 - swing, swing, 0.4 + swing, swing, swing - max(fold, 0), -swing, -swing - max(-fold, 0))
+    return Pose(
+        0.05, -swing, 0.4 - swing, swing, 0.4 + swing, swing, swing - max(fold, 0), -swing, -swing - max(-fold, 0)
+    )
 
 
 def _wave(phase: float) -> Pose:
@@ -47,15 +49,33 @@ def _jump(phase: float) -> Pose:
 
 def _squat(phase: float) -> Pose:
     depth = (1 - math.cos(0.8 * phase)) / 2
-    return Pose(0.5 * depth, 0.2 + 1.2 * depth, 0.3 + 1.3 * depth, 1.3 * depth, 1.5 * depth, 0.1 + 1.2 * depth, -0.7 * depth, 1.2 * depth - 0.1, -0.8 * depth)
+    return Pose(
+        0.5 * depth,
+        0.2 + 1.2 * depth,
+        0.3 + 1.3 * depth,
+        1.3 * depth,
+        1.5 * depth,
+        0.1 + 1.2 * depth,
+        -0.7 * depth,
+        1.2 * depth - 0.1,
+        -0.8 * depth,
+    )
 
 
 def _kick(phase: float) -> Pose:
     height = ((1 - math.cos(phase)) / 2) ** 1.5
-    return Pose(-0.3 * height, near_thigh=0.1 + 1.4 * height, near_shin=0.1 + 1.5 * height**2 - 0.5 * math.sin(math.pi * height))
+    return Pose(
+        -0.3 * height, near_thigh=0.1 + 1.4 * height, near_shin=0.1 + 1.5 * height**2 - 0.5 * math.sin(math.pi * height)
+    )
 
 
-_POSES: dict[str, Callable[[float], Pose]] = {"jump": _jump, "kick": _kick, "squat": _squat, "walk": _walk, "wave": _wave}
+_POSES: dict[str, Callable[[float], Pose]] = {
+    "jump": _jump,
+    "kick": _kick,
+    "squat": _squat,
+    "walk": _walk,
+    "wave": _wave,
+}
 ACTIONS = tuple(_POSES)
 
 
@@ -68,7 +88,9 @@ class _Stage:
         self.height, self.girth, self.pace = random.uniform((0.5, 0.035, 0.85), (0.66, 0.06, 1.25)).tolist()
         self.floor = float(random.uniform(0.86, 0.94))
         wall = random.uniform(170, 225, 3) + random.normal(0, 9, (6, 8, 1))
-        self.background = Image.fromarray(wall.clip(0, 255).astype(np.uint8)).resize(self.size, Image.Resampling.BICUBIC)
+        self.background = Image.fromarray(wall.clip(0, 255).astype(np.uint8)).resize(
+            self.size, Image.Resampling.BICUBIC
+        )
         ground = tuple(random.integers(125, 160, 3).tolist())
         ImageDraw.Draw(self.background).rectangle((0, (self.floor - 0.06) * self.size[1], *self.size), ground)
         self.colour = tuple(random.integers(15, 85, 3).tolist())
@@ -91,7 +113,11 @@ class _Stage:
         origin = np.array([x, self.floor]) * self.size[1] - (0, max(leg[-1][1] for leg in legs) + pose.lift * unit)
         image = self.background.copy()
         pen, radius = ImageDraw.Draw(image), self.girth * unit / 2
-        for line, width in (*((line, radius) for line in (*legs, *arms)), ([hip, neck], 1.8 * radius), ([head], 0.08 * unit)):
+        for line, width in (
+            *((line, radius) for line in (*legs, *arms)),
+            ([hip, neck], 1.8 * radius),
+            ([head], 0.08 * unit),
+        ):
             points = [tuple((origin + point).tolist()) for point in line]
             pen.line(points, self.colour, round(2 * width))
             for px, py in points:
@@ -99,7 +125,14 @@ class _Stage:
         return np.asarray(image.reduce(_OVERSAMPLING))
 
 
-def draw_recording(script: Sequence[tuple[str | None, float]], figure: int, *, rows: int = 120, facing: int | None = None, take: int = 0) -> Iterator[Array]:
+def draw_recording(
+    script: Sequence[tuple[str | None, float]],
+    figure: int,
+    *,
+    rows: int = 120,
+    facing: int | None = None,
+    take: int = 0,
+) -> Iterator[Array]:
     """RGB frames of one figure doing each `(action, seconds)` in turn. For the action None it stands still.
 
     Each `take` starts at another place and phase. `facing` is 1 for right or −1 for left.
@@ -124,7 +157,9 @@ def draw_recording(script: Sequence[tuple[str | None, float]], figure: int, *, r
             yield stage.draw(pose, x, facing)
 
 
-def draw_clip(action: str | None, figure: int, *, seconds: float = 2.0, rows: int = 120, facing: int | None = None, take: int = 0) -> Array:
+def draw_clip(
+    action: str | None, figure: int, *, seconds: float = 2.0, rows: int = 120, facing: int | None = None, take: int = 0
+) -> Array:
     """`(t, y, x, 3)` frames, `FPS` a second, of one of `ACTIONS`."""
     take += 100 * (ACTIONS.index(action) if action else len(ACTIONS))
     return np.stack(list(draw_recording([(action, seconds)], figure, rows=rows, facing=facing, take=take)))

@@ -9,7 +9,18 @@ from kinelex.parallel import map_threads
 from kinelex.types import PathLike
 from kinelex.video import write_video
 
-SCRIPT = ((None, 2), ("walk", 3), (None, 2), ("wave", 4), (None, 2), ("squat", 4), ("jump", 4), (None, 2), ("kick", 3), (None, 2))
+SCRIPT = (
+    (None, 2),
+    ("walk", 3),
+    (None, 2),
+    ("wave", 4),
+    (None, 2),
+    ("squat", 4),
+    ("jump", 4),
+    (None, 2),
+    ("kick", 3),
+    (None, 2),
+)
 _FIGURES = 6
 
 
@@ -26,7 +37,11 @@ def write_footage(folder: PathLike, seed: int = 0) -> Footage:
     folder, first = Path(folder), seed * (_FIGURES + 2)
     footage = Footage(folder / "clips.csv", folder / "new-clip.mp4", folder / "recording.mp4")
     rows = [(f"clips/{action}/figure{n + 1}_{action}.mp4", action, n) for action in ACTIONS for n in range(_FIGURES)]
-    list(map_threads(lambda row: write_video(folder / row[0], draw_clip(row[1], first + row[2]), FPS), rows, "Drawing clips"))
+    list(
+        map_threads(
+            lambda row: write_video(folder / row[0], draw_clip(row[1], first + row[2]), FPS), rows, "Drawing clips"
+        )
+    )
     write_csv(footage.table, ["path", "label", "group"], [(path, action, f"figure{n + 1}") for path, action, n in rows])
     write_video(footage.new_clip, draw_clip("kick", first + _FIGURES, seconds=3, rows=360), FPS)
     write_video(footage.recording, draw_recording(SCRIPT, first + _FIGURES + 1), FPS)

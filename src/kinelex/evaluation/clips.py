@@ -36,17 +36,13 @@ def evaluate_clips(
     for fold, trained in enumerate(train_folds(lessons, method, split.folds, seed)):
         model, test = trained.model, split.folds[fold][1]
         columns = np.array([labels.index(label) for label in model.labels])
-        probabilities[np.ix_(test, columns)] = model.label_probabilities(
-            model.scorer.scores(trained.test_vectors)
-        )
+        probabilities[np.ix_(test, columns)] = model.label_probabilities(model.scorer.scores(trained.test_vectors))
         fold_of[test] = fold
         if isinstance(model.encoding, WordEncoding):
             words.append(len(model.encoding.words))
         if details:
             channels = dict(
-                zip(
-                    model.encoding.lengths, channel_slices(list(model.encoding.lengths.values())), strict=True
-                )
+                zip(model.encoding.lengths, channel_slices(list(model.encoding.lengths.values())), strict=True)
             )
             for name, alone in zip(
                 channels, map_threads(partial(_channel_alone, trained), list(channels.values())), strict=True
@@ -67,11 +63,7 @@ def evaluate_clips(
         np.array([labels.index(lessons.labels[row]) for row in rows]),
         probabilities[rows].argmax(axis=1),
     )
-    confidence, right, one_hot = (
-        probabilities[rows].max(axis=1),
-        true == predicted,
-        np.eye(len(labels), dtype=bool),
-    )
+    confidence, right, one_hot = (probabilities[rows].max(axis=1), true == predicted, np.eye(len(labels), dtype=bool))
     classes = metrics.class_scores(one_hot[true], one_hot[predicted], labels)
     figures = {"accuracy": float(right.mean()), **metrics.macro(classes)}
     figures["calibration_error"] = metrics.calibration_error(confidence, right)
@@ -97,9 +89,7 @@ def evaluate_clips(
             for row, best, sure in zip(rows, predicted, confidence, strict=True)
         ),
         probabilities=probabilities[rows],
-        details=Details({name: p[rows] for name, p in by_channel.items()}, class_vectors, curve)
-        if details
-        else None,
+        details=Details({name: p[rows] for name, p in by_channel.items()}, class_vectors, curve) if details else None,
     )
 
 

@@ -26,17 +26,12 @@ def score(hits: int, predicted: int, true: int) -> Score:
 
 def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[str, Score]:
     """From `(cases, classes)` marks. A class that is neither true nor predicted anywhere is left out."""
-    counts = zip(
-        names, *(marks.sum(axis=0).tolist() for marks in (true & predicted, predicted, true)), strict=True
-    )
+    counts = zip(names, *(marks.sum(axis=0).tolist() for marks in (true & predicted, predicted, true)), strict=True)
     return {name: score(hits, said, actual) for name, hits, said, actual in counts if said or actual}
 
 
 def macro(scores: dict[str, Score]) -> dict[str, float]:
-    return {
-        name: float(np.mean([getattr(s, name) for s in scores.values()]))
-        for name in ("precision", "recall", "f1")
-    }
+    return {name: float(np.mean([getattr(s, name) for s in scores.values()])) for name in ("precision", "recall", "f1")}
 
 
 def reliability(confidence: Array, right: Array, bins: int = 10) -> tuple[Array, Array, Array]:
@@ -60,9 +55,7 @@ def accuracy_interval(right: Array, units: Array) -> tuple[float, float]:
         n /= max(float((np.bincount(units, right - p) ** 2).sum()) / (n * p * (1 - p)), 1.0)
     z2 = 1.96**2
     half = (z2 * (p * (1 - p) / n + z2 / (4 * n * n))) ** 0.5
-    return max((p + z2 / (2 * n) - half) / (1 + z2 / n), 0.0), min(
-        (p + z2 / (2 * n) + half) / (1 + z2 / n), 1.0
-    )
+    return max((p + z2 / (2 * n) - half) / (1 + z2 / n), 0.0), min((p + z2 / (2 * n) + half) / (1 + z2 / n), 1.0)
 
 
 def f1_interval(counts: Array) -> tuple[float, float]:
@@ -76,9 +69,7 @@ def marks_at(times: Array, intervals: Sequence[Bout | Event], labels: Sequence[s
     """`(times, labels + 1)`: which labels hold at each of the sorted times. The last column is background."""
     marks = np.zeros((len(times), len(labels) + 1), bool)
     for interval in intervals:
-        marks[
-            slice(*np.searchsorted(times, [interval.start, interval.end])), labels.index(interval.label)
-        ] = True
+        marks[slice(*np.searchsorted(times, [interval.start, interval.end])), labels.index(interval.label)] = True
     marks[:, -1] = ~marks.any(axis=1)
     return marks
 

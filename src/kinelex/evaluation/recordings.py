@@ -69,14 +69,10 @@ def _task(model: Model, span: Span) -> _Task:
 
 def _as_judged(bout: Bout, duration: float) -> Bout:
     half = _POINT_SECONDS / 2 * (bout.end == bout.start)
-    return replace(
-        bout, start=max(bout.start - half, 0.0), end=max(min(bout.end + half, duration), bout.start + 1e-3)
-    )
+    return replace(bout, start=max(bout.start - half, 0.0), end=max(min(bout.end + half, duration), bout.start + 1e-3))
 
 
-def _with_points(
-    intervals: Sequence[tuple[float, float]], bouts: Sequence[Bout]
-) -> list[tuple[float, float]]:
+def _with_points(intervals: Sequence[tuple[float, float]], bouts: Sequence[Bout]) -> list[tuple[float, float]]:
     """Each scored interval, widened to hold the bouts that reach past it: point events at its edges."""
     inside = [[bout for bout in bouts if bout.start <= end and bout.end >= start] for start, end in intervals]
     return [
@@ -97,26 +93,17 @@ def _timeline(
     for task, result in parts:
         scores[task.first - first :][: len(result.scores)] = result.scores
     timeline = to_timeline(model, clip, first, [Scored(scores, moving, parts[-1][1].end)], Rules())
-    cut = (
-        Event(max(e.start, a), min(e.end, z), e.label, e.confidence)
-        for e in timeline.events
-        for a, z in intervals
-    )
+    cut = (Event(max(e.start, a), min(e.end, z), e.label, e.confidence) for e in timeline.events for a, z in intervals)
     return replace(timeline, events=tuple(event for event in cut if event.end > event.start))
 
 
-def _measure(
-    tested: list[TestedRecording], labels: tuple[str, ...], about: dict[str, Any]
-) -> RecordingEvaluation:
+def _measure(tested: list[TestedRecording], labels: tuple[str, ...], about: dict[str, Any]) -> RecordingEvaluation:
     names = (*labels, "background" if "background" not in labels else "(no annotation)")
     true_marks, said_marks = [], []
     counts, totals = np.zeros((len(tested), len(labels), 3), int), np.zeros((len(names), 2))
     for index, recording in enumerate(tested):
         seconds = np.concatenate(
-            [
-                np.arange(math.ceil(a - 0.5), max(z - 0.5, math.ceil(a - 0.5) + 1e-9)) + 0.5
-                for a, z in recording.scored
-            ]
+            [np.arange(math.ceil(a - 0.5), max(z - 0.5, math.ceil(a - 0.5) + 1e-9)) + 0.5 for a, z in recording.scored]
             or [[]]
         )
         true_marks.append(metrics.marks_at(seconds, recording.bouts, labels))
@@ -147,8 +134,6 @@ def _measure(
         event_scores={
             label: metrics.score(*row) for label, row in zip(labels, counts.sum(axis=0).tolist(), strict=True)
         },
-        total_seconds={
-            name: (round(a, 3), round(b, 3)) for name, (a, b) in zip(names, totals.tolist(), strict=True)
-        },
+        total_seconds={name: (round(a, 3), round(b, 3)) for name, (a, b) in zip(names, totals.tolist(), strict=True)},
         confusion=missed.T.astype(int) @ extra + np.diag((true & said).sum(axis=0)),
     )

@@ -33,10 +33,7 @@ class Evaluation(Tabulated):
     @property
     def spread(self) -> dict[str, float]:
         """The standard deviation of each figure over seeds."""
-        return {
-            name: float(np.std([run[name] for run in self.runs], ddof=len(self.runs) > 1))
-            for name in self.runs[0]
-        }
+        return {name: float(np.std([run[name] for run in self.runs], ddof=len(self.runs) > 1)) for name in self.runs[0]}
 
     @property
     def accuracy(self) -> float:
@@ -68,12 +65,7 @@ class Evaluation(Tabulated):
     def to_dict(self) -> dict[str, Any]:
         """What `kinelex evaluate --json` prints."""
         classes = {label: score._asdict() for label, score in self.classes.items()}
-        about = {
-            "method": self.method,
-            "settings": self.settings,
-            "split": self.split,
-            "notes": list(self.notes),
-        }
+        about = {"method": self.method, "settings": self.settings, "split": self.split, "notes": list(self.notes)}
         return {
             **self.figures,
             "interval": list(self.interval),
@@ -99,15 +91,10 @@ FIGURE_NAMES = {
 def side_by_side(results: list[Evaluation]) -> Table:
     """The figures of evaluations, a column each."""
     names = [name for name in FIGURE_NAMES if any(name in result.figures for result in results)]
-    rows = [
-        [FIGURE_NAMES[name], *(r.shown(name) if name in r.figures else "–" for r in results)]
-        for name in names
-    ]
+    rows = [[FIGURE_NAMES[name], *(r.shown(name) if name in r.figures else "–" for r in results)] for name in names]
     unit = "seconds, background included" if isinstance(results[0], RecordingEvaluation) else "clips"
     return Table(
-        f"Precision, recall and F1 are means over the classes of {unit}",
-        ["", *(r.method for r in results)],
-        rows,
+        f"Precision, recall and F1 are means over the classes of {unit}", ["", *(r.method for r in results)], rows
     )
 
 
@@ -146,10 +133,7 @@ class ClipEvaluation(Evaluation):
     @property
     def confusion(self) -> Array:
         """`(true, predicted)` counts, in the order of `labels`."""
-        counts, numbers = (
-            np.zeros((len(self.labels),) * 2, int),
-            {label: i for i, label in enumerate(self.labels)},
-        )
+        counts, numbers = (np.zeros((len(self.labels),) * 2, int), {label: i for i, label in enumerate(self.labels)})
         for clip in self.predictions:
             counts[numbers[clip.label], numbers[clip.predicted]] += 1
         return counts
@@ -168,10 +152,7 @@ class ClipEvaluation(Evaluation):
             if score := self.classes.get(label):
                 confused = f"{self.labels[wrong.argmax()]} ({wrong.max()})" if wrong.any() else ""
                 rows.append([label, str(score.support), *map(percent, score[:3]), confused])
-        return [
-            side_by_side([self]),
-            Table("", ["Class", "Clips", "Precision", "Recall", "F1", "Mistaken for"], rows),
-        ]
+        return [side_by_side([self]), Table("", ["Class", "Clips", "Precision", "Recall", "F1", "Mistaken for"], rows)]
 
     def to_dict(self) -> dict[str, Any]:
         rows = [
@@ -225,12 +206,8 @@ class RecordingEvaluation(Evaluation):
 
     def to_dict(self) -> dict[str, Any]:
         events = [
-            event_record(r.timeline.clip, e) | {"fold": r.fold}
-            for r in self.recordings
-            for e in r.timeline.events
+            event_record(r.timeline.clip, e) | {"fold": r.fold} for r in self.recordings for e in r.timeline.events
         ]
-        totals = {
-            label: {"true": true, "predicted": said} for label, (true, said) in self.total_seconds.items()
-        }
+        totals = {label: {"true": true, "predicted": said} for label, (true, said) in self.total_seconds.items()}
         by_label = {label: score._asdict() for label, score in self.event_scores.items()}
         return {**super().to_dict(), "total_seconds": totals, "event_classes": by_label, "events": events}

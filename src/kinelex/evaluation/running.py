@@ -63,20 +63,10 @@ def compare(
         for model, lessons.reader in zip(models, readers, strict=True):
             method, runs = as_method(model.method), []
             extractor = lessons.read(method).extractor
-            settings = {
-                **method.settings(),
-                "features": extractor.kind,
-                **asdict(extractor),
-                "seed": first_seed,
-            }
+            settings = {**method.settings(), "features": extractor.kind, **asdict(extractor), "seed": first_seed}
             for seed in range(first_seed, first_seed + repeats):
                 folds = split(lessons, cv, seed)
-                about = {
-                    "method": method.name,
-                    "settings": settings,
-                    "split": folds.description,
-                    "notes": folds.notes,
-                }
+                about = {"method": method.name, "settings": settings, "split": folds.description, "notes": folds.notes}
                 runs.append(
                     evaluate_recordings(lessons, method, folds, seed, about)
                     if lessons.recordings

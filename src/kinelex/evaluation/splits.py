@@ -51,23 +51,18 @@ def split(lessons: Lessons, cv: str | int, seed: int) -> Split:
         fix = "use --cv group" if grouped else _HOW_TO_GROUP
         notes.append(f"{cause}, so this score may flatter. For a score on new subjects, {fix}.")
     if count < 2:
-        raise DataError(
-            f"an evaluation holds out whole {unit}s and needs two or more (identical files count as one)"
-        )
+        raise DataError(f"an evaluation holds out whole {unit}s and needs two or more (identical files count as one)")
     if cv == "auto":
         cv = "group" if count <= _MOST_GROUPS_LEFT_OUT and unit != "clip" else min(_FOLDS, count)
     if cv in ("group", "clip"):
         ordered = sorted(
-            range(len(rows)),
-            key=lambda i: natural_key(lessons.groups[rows[i]] or "") if cv == "group" else [],
+            range(len(rows)), key=lambda i: natural_key(lessons.groups[rows[i]] or "") if cv == "group" else []
         )
         tests = [units == number for number in dict.fromkeys(units[ordered].tolist())]
         description = f"leaving out one {unit} at a time ({count} folds)"
     elif cv == "halves":
         names = [lessons.groups[row] or lessons.videos[row].name for row in rows]
-        in_order = list(
-            dict.fromkeys(units[sorted(range(len(rows)), key=lambda i: natural_key(names[i]))].tolist())
-        )
+        in_order = list(dict.fromkeys(units[sorted(range(len(rows)), key=lambda i: natural_key(names[i]))].tolist()))
         first = np.isin(units, in_order[: count // 2])
         tests, description = (
             [~first, first],
@@ -76,9 +71,7 @@ def split(lessons: Lessons, cv: str | int, seed: int) -> Split:
     else:
         if int(cv) > count:
             raise DataError(f"{cv} folds need as many {unit}s, and there are {count}; choose a smaller --cv")
-        tests = _dealt(
-            units, [lessons.labels[row] for row in rows] if lessons.labels else None, int(cv), seed
-        )
+        tests = _dealt(units, [lessons.labels[row] for row in rows] if lessons.labels else None, int(cv), seed)
         description = f"in {len(tests)} folds of {unit}s"
     folds = [(rows[~test], rows[test]) for test in tests]
     return Split(folds, description, (*notes, *_untaught(lessons, folds)))
@@ -87,22 +80,16 @@ def split(lessons: Lessons, cv: str | int, seed: int) -> Split:
 def _dealt(units: Array, labels: list[str] | None, count: int, seed: int) -> list[Array]:
     stratified = labels is not None and np.unique(labels, return_counts=True)[1].max() >= count
     splitter = (StratifiedGroupKFold if stratified else GroupKFold)(count, shuffle=True, random_state=seed)
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # a small class is noted by `_untaught`
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a small class is noted by `_untaught`
         tests = [test for _, test in splitter.split(units, labels, units) if len(test)]
     return [np.isin(np.arange(len(units)), test) for test in tests]
 
 
 def _fixed(lessons: Lessons, rows: Array) -> Split:
-    train, test = (
-        np.array([row for row in rows if lessons.splits[row] == side], int) for side in ("train", "test")
-    )
+    train, test = (np.array([row for row in rows if lessons.splits[row] == side], int) for side in ("train", "test"))
     copies = np.isin(lessons.files[train], lessons.files[test])
     notes = (
-        [f"{copies.sum()} training videos are also test videos, and were left out of training."]
-        if copies.any()
-        else []
+        [f"{copies.sum()} training videos are also test videos, and were left out of training."] if copies.any() else []
     )
     if unmarked := len(rows) - len(train) - len(test):
         notes.append(f"{unmarked} videos have no split and were left out.")
@@ -114,18 +101,12 @@ def _fixed(lessons: Lessons, rows: Array) -> Split:
     elif np.isin(lessons.units[train], lessons.units[test]).any():
         notes.append("Some groups lie on both sides of the given split, so this score may flatter.")
     return Split(
-        [(train, test)],
-        "on the table's own train and test split",
-        (*notes, *_untaught(lessons, [(train, test)])),
+        [(train, test)], "on the table's own train and test split", (*notes, *_untaught(lessons, [(train, test)]))
     )
 
 
 def _untaught(lessons: Lessons, folds: list[tuple[Array, Array]]) -> list[str]:
-    lacking = sorted(
-        {label for train, test in folds for label in lessons.labels_of(test) - lessons.labels_of(train)}
-    )
+    lacking = sorted({label for train, test in folds for label in lessons.labels_of(test) - lessons.labels_of(train)})
     if not lacking:
         return []
-    return [
-        f"A fold tests {', '.join(lacking)} without having been taught it. Add examples of it from more groups."
-    ]
+    return [f"A fold tests {', '.join(lacking)} without having been taught it. Add examples of it from more groups."]

@@ -99,9 +99,7 @@ class Sweep(Tabulated):
             cells = (self.mean(sizes[0], keep, [weighting]) for weighting in WEIGHTINGS)
             second.append([f"{keep:g}", *(f"{percent(accuracy)} {size:4.0f}" for size, accuracy in cells)])
         return [
-            Table(
-                "Mean of the six weightings", ["Words", "α", "Kept", "Compact", "K-means", "Random"], first, 0
-            ),
+            Table("Mean of the six weightings", ["Words", "α", "Kept", "Compact", "K-means", "Random"], first, 0),
             Table(f"Each weighting, from {sizes[0]} words", ["α", *WEIGHTINGS], second, 0),
         ]
 
@@ -156,9 +154,7 @@ def _fit_codebooks(
         words, subsets = kmeans_words(descriptors, size, seed), {}
         weights = weigh_words(descriptors, words, alpha, WEIGHTINGS)
         for keep in keeps:
-            cuts = {
-                (size, keep, weighting): heaviest_words(weights[weighting], keep) for weighting in WEIGHTINGS
-            }
+            cuts = {(size, keep, weighting): heaviest_words(weights[weighting], keep) for weighting in WEIGHTINGS}
             usual = round(float(np.mean([len(kept) for kept in cuts.values()])))
             subsets |= cuts | {(size, keep, "random"): random.permutation(len(words))[:usual]}
             plain = {(size, keep, "kmeans"): np.arange(usual)}
@@ -190,8 +186,7 @@ def sweep(
     model = Recognizer("codebook") if model is None else model
     method, cv, first_seed = as_method(model.method), check_cv(cv), model.seed()
     require(
-        isinstance(method, Codebook) and len(words) and len(keep),
-        "a sweep needs the codebook method, words and keep",
+        isinstance(method, Codebook) and len(words) and len(keep), "a sweep needs the codebook method, words and keep"
     )
     assert isinstance(method, Codebook)
     require_number("repeats", repeats, 1, 1000, whole=True)
@@ -210,9 +205,7 @@ def sweep(
             fit = partial(_fit_codebooks, words, keep, method.alpha, seed)
             books = list(map_jobs(fit, [sample_for(corpus, plan) for plan in plans], "Learning codebooks"))
             vectors = (
-                rows
-                for _, batch in pooled_batches(corpus, list(zip(plans, books, strict=True)))
-                for rows in batch
+                rows for _, batch in pooled_batches(corpus, list(zip(plans, books, strict=True))) for rows in batch
             )
             for rows, plan, many, (_, test) in zip(vectors, plans, books, folds.folds, strict=True):
                 true, parts = (
@@ -223,11 +216,7 @@ def sweep(
                     right = _right_votes(plan, rows[:, parts[channel]], true)
                     size = parts[channel].stop - parts[channel].start
                     totals[key] = totals.get(key, 0) + np.array([size * len(test), *right, len(test)])
-        gallery = (
-            _gallery(lessons, corpus, clone(method).set_params(words=words[-1]), first_seed)
-            if details
-            else ()
-        )
+        gallery = _gallery(lessons, corpus, clone(method).set_params(words=words[-1]), first_seed) if details else ()
     cells = tuple(Cell(*key, *(total[:3] / total[3]).tolist()) for key, total in totals.items())
     settings = {
         "alpha": method.alpha,
@@ -270,9 +259,6 @@ def _gallery(
             patches.append(Patch(lessons.videos[owner], float(sample.time[row]), y, x, radius))
         return Word(number, float(shares(weights)[number]), tuple(patches))
 
-    order, kept = (
-        np.argsort(-weights, kind="stable").tolist(),
-        set(heaviest_words(weights, method.keep).tolist()),
-    )
+    order, kept = (np.argsort(-weights, kind="stable").tolist(), set(heaviest_words(weights, method.keep).tolist()))
     dropped = [number for number in reversed(order) if number not in kept]
     return tuple(map(word, order[:_GALLERY_WORDS])), tuple(map(word, dropped[:_GALLERY_WORDS]))

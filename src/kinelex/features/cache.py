@@ -47,9 +47,7 @@ def content_digest(clip: Clip) -> str:
             stat = file.stat()
             stamp = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
             digest.update(
-                _hash_large_file(file.resolve(), *stamp)
-                if stat.st_size > _REMEMBER_FROM
-                else _hash_file(file)
+                _hash_large_file(file.resolve(), *stamp) if stat.st_size > _REMEMBER_FROM else _hash_file(file)
             )
     except OSError as error:
         raise VideoError(f"{clip.name}: {error.strerror}") from error
@@ -64,10 +62,7 @@ def _extractor_version() -> str:
 
 
 def _default_folder() -> Path:
-    return (
-        Path(os.environ.get("KINELEX_CACHE_DIR") or platformdirs.user_cache_path("kinelex")).absolute()
-        / "features"
-    )
+    return Path(os.environ.get("KINELEX_CACHE_DIR") or platformdirs.user_cache_path("kinelex")).absolute() / "features"
 
 
 def _default_cap() -> float:
@@ -92,9 +87,7 @@ class FeatureCache:
     def entry(self, clip: Clip, settings: Extractor, digest: str | None = None) -> Path:
         suffix = Path(clip.name).suffix.lower()  # which can decide how the bytes are read
         how = (digest or content_digest(clip), suffix, clip.start, clip.end, clip.fps, clip.crop, settings)
-        return (
-            self.folder / f"{hashlib.sha256(repr((how, _extractor_version())).encode()).hexdigest()[:40]}.npz"
-        )
+        return self.folder / f"{hashlib.sha256(repr((how, _extractor_version())).encode()).hexdigest()[:40]}.npz"
 
     def load(self, entry: Path) -> Features | None:
         try:

@@ -109,9 +109,7 @@ class DenseStream:
         flat = speed.reshape(len(speed), -1)
         most = max(_MOST, _MOST * self._empty.height // 120)
         kept = (flat > 0) & (flat >= np.sort(flat)[:, -min(most, flat.shape[1]), None])
-        kept = (kept & (kept.cumsum(axis=1) <= most)).reshape(
-            speed.shape
-        )  # equal speeds must not break the bound
+        kept = (kept & (kept.cumsum(axis=1) <= most)).reshape(speed.shape)  # equal speeds must not break the bound
         places, strength = np.argwhere(kept), speed[kept]
         places[:, 1:] *= stride
         channels = describe(cells, np.ascontiguousarray(places), span, _EDGES)

@@ -61,16 +61,12 @@ class Ring:
         """Frames `start` up to `stop`, correlated over time with the taps."""
         out = np.empty((stop - start, *self.frames.shape[1:]), np.float32)
         size, radius = self.frames[0].size, len(taps) // 2
-        _filter_time(
-            self.frames.ravel(), self.slots(start - radius, stop + radius) * size, taps, size, out.ravel()
-        )
+        _filter_time(self.frames.ravel(), self.slots(start - radius, stop + radius) * size, taps, size, out.ravel())
         return out
 
 
 @kernel
-def _weighted_sum(
-    out: Array, at: int, count: int, source: Array, base: int, offsets: Array, taps: Array
-) -> None:
+def _weighted_sum(out: Array, at: int, count: int, source: Array, base: int, offsets: Array, taps: Array) -> None:
     """out[at + i] = Σₖ taps[k] · source[base + offsets[k] + i]. Unsigned indices let the loops vectorise."""
     to, last = np.uint64(at), len(taps) - 1
     for k in range(0, len(taps), 5):
@@ -84,11 +80,7 @@ def _weighted_sum(
         we = taps[k + 4] if k + 4 <= last else np.float32(0)
         for i in range(np.uint64(count)):
             total = (
-                wa * source[a + i]
-                + wb * source[b + i]
-                + wc * source[c + i]
-                + wd * source[d + i]
-                + we * source[e + i]
+                wa * source[a + i] + wb * source[b + i] + wc * source[c + i] + wd * source[d + i] + we * source[e + i]
             )
             out[to + i] = total + out[to + i] if k else total
 

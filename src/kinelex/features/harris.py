@@ -28,12 +28,7 @@ def harris_maxima(tensors: Array, slots: Array, k: float, threshold: float) -> A
 @kernel
 def _response(xx: float, xy: float, yy: float, xt: float, yt: float, tt: float, k: float) -> float:
     trace = xx + yy + tt
-    return (
-        xx * (yy * tt - yt * yt)
-        - xy * (xy * tt - yt * xt)
-        + xt * (xy * yt - yy * xt)
-        - k * trace * trace * trace
-    )
+    return xx * (yy * tt - yt * yt) - xy * (xy * tt - yt * xt) + xt * (xy * yt - yy * xt) - k * trace * trace * trace
 
 
 @kernel
@@ -85,22 +80,13 @@ def _find_maxima(
                 above += response[t, row, column] > loose
             for column in range(1, width - 1 if above else 0):
                 value = response[t, row, column]
-                if (
-                    value <= loose
-                    or value < response[t, row, column - 1]
-                    or value <= response[t, row, column + 1]
-                ):
+                if value <= loose or value < response[t, row, column - 1] or value <= response[t, row, column + 1]:
                     continue
                 peak = True
                 for dx in range(-1, 2):
-                    peak &= (
-                        value >= response[t, row - 1, column + dx]
-                        and value > response[t, row + 1, column + dx]
-                    )
+                    peak &= value >= response[t, row - 1, column + dx] and value > response[t, row + 1, column + dx]
                     # The true peak lies between samples, so a neighbour in time may be a little higher.
-                    peak &= 1.15 * value > max(
-                        response[t - 1, row, column + dx], response[t + 1, row, column + dx]
-                    )
+                    peak &= 1.15 * value > max(response[t - 1, row, column + dx], response[t + 1, row, column + dx])
                 if not peak:
                     continue
                 y, x, best, settled = 2 * row, 2 * column, 0.0, False

@@ -49,11 +49,7 @@ def describe(cells: Array, places: Array, span: int, edges: Array) -> list[Array
 def mirror_order(channel: str) -> Array:
     """The permutation that turns a descriptor into that of the left-right mirror image."""
     # A mirror negates x. It also negates the x flow, so the gradient of that flow has y negated instead.
-    swap = (
-        [0, 7, 6, 5, 4, 3, 2, 1]
-        if channel == "mbhx"
-        else [4, 3, 2, 1, 0, 7, 6, 5, 8][: 8 + (channel == "hof")]
-    )
+    swap = [0, 7, 6, 5, 4, 3, 2, 1] if channel == "mbhx" else [4, 3, 2, 1, 0, 7, 6, 5, 8][: 8 + (channel == "hof")]
     return np.arange(12 * len(swap)).reshape(3, 2, 2, -1)[:, :, ::-1, swap].ravel()
 
 
@@ -73,10 +69,7 @@ def _add_cells(
                 for i in range(np.uint64(len(band))):
                     total = zero
                     for t in (t0, t1, t2, t3):
-                        first, second = (
-                            a * x[t, top + i] + b * y[t, top + i],
-                            c * x[t, top + i] + d * y[t, top + i],
-                        )
+                        first, second = (a * x[t, top + i] + b * y[t, top + i], c * x[t, top + i] + d * y[t, top + i])
                         least = first if first < second else second
                         total += least if least > zero else zero
                     band[i] = total

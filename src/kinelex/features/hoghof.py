@@ -85,11 +85,7 @@ def _sum_cells(
                     for c in range(start, stop):
                         gx, gy = lx[g, row, c], ly[g, row, c]
                         diagonal = 1 if gx * gy > zero else 3
-                        b = (
-                            0
-                            if abs(gy) < tan_22 * abs(gx)
-                            else (2 if abs(gx) < tan_22 * abs(gy) else diagonal)
-                        )
+                        b = 0 if abs(gy) < tan_22 * abs(gx) else (2 if abs(gx) < tan_22 * abs(gy) else diagonal)
                         columns[np.uint64(b), c] += np.sqrt(gx * gx + gy * gy)
                         columns[np.uint64(HOG_BINS + bins[f, row, c]), c] += one
             for cx in range(3):

@@ -59,16 +59,11 @@ class Features:
 
     @property
     def nbytes(self) -> int:
-        return sum(
-            array.nbytes for array in (*(getattr(self, name) for name in _COLUMNS), *self.channels.values())
-        )
+        return sum(array.nbytes for array in (*(getattr(self, name) for name in _COLUMNS), *self.channels.values()))
 
     def check(self) -> None:
         """Refuse features, such as those from a file, whose parts do not fit together."""
-        require(
-            isinstance(self.settings, Stip | Dense) and isinstance(self.name, str),
-            "unknown extractor or name",
-        )
+        require(isinstance(self.settings, Stip | Dense) and isinstance(self.name, str), "unknown extractor or name")
         model = no_points(self.settings, self.height, self.width, self.rate)
         require(list(self.channels) == list(model.channels), "the channels are not the extractor's")
         columns = [(name, getattr(self, name), getattr(model, name)) for name in _COLUMNS]
@@ -77,10 +72,7 @@ class Features:
             require(name == "offset" or array.min(initial=0) >= 0, f"{name} has negative values")
         for name in ("height", "width", "rate"):
             require_number(name, getattr(self, name), 1e-3, 1e15)
-        require(
-            0 <= self.start <= self.end < 1e15 and (np.diff(self.time) >= 0).all(),
-            "the times are out of order",
-        )
+        require(0 <= self.start <= self.end < 1e15 and (np.diff(self.time) >= 0).all(), "the times are out of order")
 
     def take(self, rows: Array | slice) -> Features:
         """Some of the points."""
@@ -94,9 +86,7 @@ class Features:
 
     def descriptors(self, names: Sequence[str] | None = None) -> Array:
         """The chosen channels side by side, as `float32`. For interest points, HOG and HOF as `stipdet` has them."""
-        joined = np.concatenate(
-            [self.channels[name] for name in names or self.channels], axis=1, dtype=np.float32
-        )
+        joined = np.concatenate([self.channels[name] for name in names or self.channels], axis=1, dtype=np.float32)
         return joined / np.float32(DENSE_UNIT) if self.kind == "dense" else joined
 
     def rooted(self, names: Sequence[str] | None = None) -> Array:
@@ -107,9 +97,7 @@ class Features:
 
 def no_points(settings: Extractor, height: int, width: int, rate: float) -> Features:
     stored = np.uint8 if settings.kind == "dense" else np.float32
-    channels: dict[str, Array] = {
-        name: np.empty((0, length), stored) for name, length in settings.channels.items()
-    }
+    channels: dict[str, Array] = {name: np.empty((0, length), stored) for name, length in settings.channels.items()}
     pairs, ones = np.empty((0, 2), np.float32), np.empty(0, np.float32)
     return Features(settings, np.empty(0), pairs, pairs, ones, pairs, channels, height, width, rate, 0.0, 0.0)
 

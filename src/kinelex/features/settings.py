@@ -91,7 +91,6 @@ def extractor(features: str | Extractor) -> Extractor:
     if isinstance(features, Stip | Dense):
         return features
     require(
-        features in ("stip", "dense"),
-        f"features must be 'stip', 'dense', Stip(...) or Dense(...), not {features!r}",
+        features in ("stip", "dense"), f"features must be 'stip', 'dense', Stip(...) or Dense(...), not {features!r}"
     )
     return Stip() if features == "stip" else Dense()

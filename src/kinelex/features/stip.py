@@ -68,9 +68,7 @@ class StipStream:
 class _SpatialScale:
     """One σ² on one pyramid level: the video and its Sobel derivatives, smoothed in space, on every second pixel."""
 
-    def __init__(
-        self, settings: Stip, empty: Features, level: int, sigma2: float, first: int, batch: int
-    ) -> None:
+    def __init__(self, settings: Stip, empty: Features, level: int, sigma2: float, first: int, batch: int) -> None:
         self.level = level
         size = (-(-empty.height // 2**level), -(-empty.width // 2**level))
         shape = (-(-size[0] // 2), -(-size[1] // 2))
@@ -78,9 +76,7 @@ class _SpatialScale:
         self._along = np.convolve(self._smooth, _DIFFERENCE) * np.float32(2 * math.sqrt(sigma2))
         self._across = np.convolve(self._smooth, BINOMIAL)
         self._fields = [Ring(first, batch + len(gaussian(max(_TAU2))) + 2, shape) for _ in range(3)]
-        self.detectors = [
-            _Detector(settings, empty, level, size, sigma2, tau2, self._fields, batch) for tau2 in _TAU2
-        ]
+        self.detectors = [_Detector(settings, empty, level, size, sigma2, tau2, self._fields, batch) for tau2 in _TAU2]
 
     def push(self, frames: Array, gain: float) -> Iterator[Features]:
         filters = ((self._across, self._along), (self._along, self._across), (self._smooth, self._smooth))
@@ -152,9 +148,7 @@ class _Detector:
         lt = self._fields[2].filter_time(start, stop, self._derive)
         self._lx.append(lx)
         self._ly.append(ly)
-        self._products.append(
-            filter_space(gradient_products(lx, ly, lt), gaussian(2 * self._sigma2 / 4, 3.6))
-        )
+        self._products.append(filter_space(gradient_products(lx, ly, lt), gaussian(2 * self._sigma2 / 4, 3.6)))
 
     def _integrate_tensor(self, start: int, stop: int, gain: float) -> None:
         tensors = self._products.filter_time(start, stop, self._integrate)

@@ -23,9 +23,7 @@ def write_stipdet(path: PathLike, videos: Iterable[Features]) -> None:
         print(_HEADER, file=file)
         for features in videos:
             if features.kind != "stip":
-                raise DataError(
-                    f"{path}: stipdet text holds interest points only; write dense features as .npz"
-                )
+                raise DataError(f"{path}: stipdet text holds interest points only; write dense features as .npz")
             print("#", " ".join(PurePath(features.name).stem.splitlines()), file=file)
             places = np.column_stack([features.position, np.round(features.time * features.rate)])
             size = (features.height, features.width, max(round(features.end * features.rate), 1))
@@ -64,9 +62,7 @@ def _row(line: str, earlier: list[Array], where: str) -> Array:
     except ValueError as error:
         raise DataError(f"{where}: not a row of numbers") from error
     if len(row) not in ([len(earlier[0])] if earlier else (_VERSION_2, _VERSION_1)):
-        raise DataError(
-            f"{where}: {len(row)} values; a point with HOG and HOF has 171 (version 2.0) or 169 (1.0)"
-        )
+        raise DataError(f"{where}: {len(row)} values; a point with HOG and HOF has 171 (version 2.0) or 169 (1.0)")
     places = row[4:9] if len(row) == _VERSION_2 else row[1:6]
     if not (np.abs(row) < 1e9).all() or min(row[-162:].min(), places.min()) < 0:
         raise DataError(f"{where}: a value is negative or out of range")
@@ -81,9 +77,7 @@ def _features(name: str, rows: list[Array], fps: float) -> Features:
     size = places.max(axis=0, initial=0) + 1  # version 1.0 does not say how large the video was
     if is_newer and len(table):
         fractions = table[:, 1:4].sum(axis=0)
-        size = np.maximum(
-            size, np.round((places - 1).sum(axis=0) / np.where(fractions > 1e-6, fractions, np.inf))
-        )
+        size = np.maximum(size, np.round((places - 1).sum(axis=0) / np.where(fractions > 1e-6, fractions, np.inf)))
     return replace(
         no_points(Stip(), int(size[0]), int(size[1]), fps),
         time=places[:, 2] / fps,

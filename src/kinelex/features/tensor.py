@@ -13,9 +13,7 @@ def gradient_products(lx: Array, ly: Array, lt: Array, count: int = 6) -> Array:
     """The first `count` products of three `(t, y, x)` derivatives."""
     out = np.empty((len(lx), count, *lx.shape[1:]), np.float32)
     size = lx[0].size
-    _products(
-        lx.reshape(-1, size), ly.reshape(-1, size), lt.reshape(-1, size), out.reshape(len(lx), count, size)
-    )
+    _products(lx.reshape(-1, size), ly.reshape(-1, size), lt.reshape(-1, size), out.reshape(len(lx), count, size))
     return out
 
 

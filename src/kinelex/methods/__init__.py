@@ -16,7 +16,6 @@ def as_method(method: str | Method) -> Method:
     if isinstance(method, Method):
         return method
     require(
-        isinstance(method, str) and method in BY_NAME,
-        f"method must be one of {', '.join(BY_NAME)}; got {method!r}",
+        isinstance(method, str) and method in BY_NAME, f"method must be one of {', '.join(BY_NAME)}; got {method!r}"
     )
     return BY_NAME[method]()

@@ -71,41 +71,25 @@ class Structure(Method):
     @classmethod
     def as_printed(cls, **changes: Any) -> Self:
         """The paper's method: raw HOG, a linear encoder, the max of magnitudes, and n outside the root."""
-        printed = {
-            "channels": ("hog",),
-            "pooling": "max",
-            "blocks": (2, 1, 2),
-            "neighbours": 1024,
-            "literal": True,
-        }
+        printed = {"channels": ("hog",), "pooling": "max", "blocks": (2, 1, 2), "neighbours": 1024, "literal": True}
         return cls(**(printed | changes))
 
     @property
     def _layers(self) -> tuple[int, ...]:
         return (
-            (1, 2)
-            if isinstance(self.layers, str) and self.layers == "both"
-            else tuple(np.unique(self.layers).tolist())
+            (1, 2) if isinstance(self.layers, str) and self.layers == "both" else tuple(np.unique(self.layers).tolist())
         )
 
     @property
     def _alphas(self) -> list[Any]:
-        return (
-            list(_ALPHAS)
-            if isinstance(self.alpha, str) and self.alpha == "cv"
-            else np.ravel(self.alpha).tolist()
-        )
+        return list(_ALPHAS) if isinstance(self.alpha, str) and self.alpha == "cv" else np.ravel(self.alpha).tolist()
 
     def _channels(self, extractor: Extractor) -> tuple[str, ...]:
-        return tuple(
-            [self.channels] if isinstance(self.channels, str) else self.channels or extractor.channels
-        )
+        return tuple([self.channels] if isinstance(self.channels, str) else self.channels or extractor.channels)
 
     def check(self, extractor: Extractor) -> None:
         neighbourhood = Neighbourhood(self.radius, self.neighbours, 1.0, self.literal)
-        check_layout(
-            self.atoms, self._layers, tuple(np.ravel(self.blocks).tolist()), self.pooling, neighbourhood
-        )
+        check_layout(self.atoms, self._layers, tuple(np.ravel(self.blocks).tolist()), self.pooling, neighbourhood)
         require_choice("kernel", self.kernel, KERNELS)
         require(self._alphas, "alpha needs a value")
         for alpha in self._alphas:
@@ -134,9 +118,9 @@ class Structure(Method):
 
     def _fit_layer(self, inputs: Array, seed: int) -> tuple[Array, float]:
         encoding = "linear" if self.literal else "encoder"
-        coder = PredictiveSparseCoder(
-            self.atoms, alpha=self._alphas[0], encoding=encoding, random_state=seed
-        ).fit(inputs)
+        coder = PredictiveSparseCoder(self.atoms, alpha=self._alphas[0], encoding=encoding, random_state=seed).fit(
+            inputs
+        )
         return coder.encoder_, coder.threshold_
 
     def fit_classifier(self, data: Labelled, lengths: Sequence[int]) -> Fit:
@@ -147,9 +131,7 @@ class Structure(Method):
 def _whitening(rows: Array) -> tuple[Array, Array]:
     mean = rows.mean(axis=0)
     variances, axes = np.linalg.eigh((rows - mean).T.astype(np.float64) @ (rows - mean) / len(rows))
-    return mean, (axes / np.sqrt(np.abs(variances) + _WHITENING_FLOOR * variances.mean() + 1e-12)).astype(
-        np.float32
-    )
+    return mean, (axes / np.sqrt(np.abs(variances) + _WHITENING_FLOOR * variances.mean() + 1e-12)).astype(np.float32)
 
 
 def _sample_pairs(sample: Sample, layer: PointLayer, neighbourhood: Neighbourhood, seed: int) -> Array:

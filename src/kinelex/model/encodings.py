@@ -18,9 +18,7 @@ PLACE_SIGNS = np.array([1, -1, 1, -1, 1], np.float32)  # what a mirror does to e
 def places(features: Features) -> Array:
     """`(n, 5)`: each point's y and x among the other points, its y and x in the frame, and its scale."""
     centred = (features.position - np.array([features.height, features.width]) / 2) / features.height
-    return np.concatenate(
-        [features.offset, centred, np.log(features.scale[:, :1] + 1e-3)], axis=1, dtype=np.float32
-    )
+    return np.concatenate([features.offset, centred, np.log(features.scale[:, :1] + 1e-3)], axis=1, dtype=np.float32)
 
 
 def placed_descriptors(features: Features, channel: str, where: Array) -> Array:
@@ -51,9 +49,7 @@ class FisherEncoding:
             features, bins = features.take(order), bins[order]
         edges, where, weights = bin_edges(bins, count), places(features), np.sqrt(features.strength)
         out = np.zeros((count, self._edges[-1]), np.float32)
-        for (name, mixture), low, high in zip(
-            self.mixtures.items(), self._edges, self._edges[1:], strict=False
-        ):
+        for (name, mixture), low, high in zip(self.mixtures.items(), self._edges, self._edges[1:], strict=False):
             rows = quadratic(mixture.project(placed_descriptors(features, name, where)))
             for index in np.flatnonzero(np.diff(edges)):
                 members = slice(edges[index], edges[index + 1])

@@ -14,8 +14,8 @@ from kinelex.coding.gaussians import Mixture
 from kinelex.errors import ModelError
 from kinelex.features.settings import Dense, Extractor, Stip
 from kinelex.model.encodings import FisherEncoding, WordEncoding
-from kinelex.timeline.encoding import Encoding
 from kinelex.model.structure import Neighbourhood, PointLayer, StructureEncoding
+from kinelex.timeline.encoding import Encoding
 from kinelex.timeline.smoothing import Smoother
 from kinelex.timeline.windows import Windowing
 from kinelex.types import Array, PathLike
@@ -37,9 +37,7 @@ class Summary:
     choices: dict[str, Any]
 
     def __post_init__(self) -> None:
-        require(
-            isinstance(self.settings, dict) and isinstance(self.choices, dict), "the summary is malformed"
-        )
+        require(isinstance(self.settings, dict) and isinstance(self.choices, dict), "the summary is malformed")
         require(all(len(confusion) == 3 for confusion in self.confusions), "the summary is malformed")
         if self.accuracy is not None:
             require_number("accuracy", self.accuracy, 0, 1)
@@ -77,20 +75,14 @@ class Model:
             "summary": Summary,
         }
         require(
-            all(isinstance(getattr(self, name), kind) for name, kind in kinds.items()),
-            "a part is of the wrong kind",
+            all(isinstance(getattr(self, name), kind) for name, kind in kinds.items()), "a part is of the wrong kind"
         )
         require(all(isinstance(label, str) for label in self.labels), "labels must be text")
-        require(
-            len(self.classes) == len(set(self.labels)) == len(self.summary.counts), "the labels do not fit"
-        )
+        require(len(self.classes) == len(set(self.labels)) == len(self.summary.counts), "the labels do not fit")
         require_number("sharpness", self.sharpness, 0, 1e6)
         self.encoding.check(self.extractor)
         require_shape("states", self.states, (self.scorer.shape[0], len(self.labels)), np.bool_)
-        require(
-            self.scorer.shape[1] == sum(self.encoding.lengths.values()),
-            "the scorer does not fit the encoding",
-        )
+        require(self.scorer.shape[1] == sum(self.encoding.lengths.values()), "the scorer does not fit the encoding")
         require(self.smoother.states == len(self.states), "the smoother does not fit the scorer")
 
     @property
@@ -106,9 +98,7 @@ class Model:
     def label_probabilities(self, scores: Array) -> Array:
         """`(n, labels)`, each row summing to 1: which label a clip shows, given that it shows one."""
         labelled = self.states.any(axis=1)
-        return shares(
-            softmax(scores[:, labelled].astype(np.float64) * self.sharpness) @ self.states[labelled]
-        )
+        return shares(softmax(scores[:, labelled].astype(np.float64) * self.sharpness) @ self.states[labelled])
 
     def save(self, path: PathLike) -> None:
         write_archive(path, "model", self, limit=MAX_MODEL_BYTES)

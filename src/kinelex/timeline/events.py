@@ -20,15 +20,9 @@ class Rules:
     min_duration: PerLabel = 0.0
 
     def check(self, labels: Sequence[str]) -> None:
-        for name, rule, highest in (
-            ("threshold", self.threshold, 1.0),
-            ("min_duration", self.min_duration, 1e9),
-        ):
+        for name, rule, highest in (("threshold", self.threshold, 1.0), ("min_duration", self.min_duration, 1e9)):
             for label, value in (rule if isinstance(rule, Mapping) else {"*": rule}).items():
-                require(
-                    label in (*labels, "*"),
-                    f"{name} names {label!r}, but the model knows {', '.join(labels)}",
-                )
+                require(label in (*labels, "*"), f"{name} names {label!r}, but the model knows {', '.join(labels)}")
                 require_number(name, value, 0, highest)
 
     def allow(self, event: Event) -> bool:
@@ -46,13 +40,7 @@ class Tracker:
     """
 
     def __init__(
-        self,
-        smoother: Smoother,
-        states: Array,
-        labels: Sequence[str],
-        hop: float,
-        first: int,
-        lag: int | None = None,
+        self, smoother: Smoother, states: Array, labels: Sequence[str], hop: float, first: int, lag: int | None = None
     ) -> None:
         self._smoother, self._labels, self._hop = smoother, labels, hop
         self._states = np.vstack([states, np.zeros((int(smoother.gated), len(labels)), bool)])
@@ -65,19 +53,12 @@ class Tracker:
 
     def push(self, scores: Array, moving: Array, end: float | None = None) -> tuple[list[Event], Array]:
         """The events that closed, and the labels' probabilities in the steps now smoothed. `end` ends the stream."""
-        self._scores, self._moving = (
-            np.concatenate([self._scores, scores]),
-            np.concatenate([self._moving, moving]),
-        )
+        self._scores, self._moving = (np.concatenate([self._scores, scores]), np.concatenate([self._moving, moving]))
         reach = self._smoother.reach
         stop = max(len(self._scores) - (reach if end is None else 0), self._behind)
         probabilities = self._smoother.probabilities(self._scores, self._moving)[self._behind : stop]
         dropped = max(stop - reach, 0)
-        self._scores, self._moving, self._behind = (
-            self._scores[dropped:],
-            self._moving[dropped:],
-            stop - dropped,
-        )
+        self._scores, self._moving, self._behind = (self._scores[dropped:], self._moving[dropped:], stop - dropped)
         of_labels = np.minimum(probabilities @ self._states, 1)
         path = self._viterbi.push(probabilities, ended=end is not None)
         settled, self._unsettled = np.split(np.concatenate([self._unsettled, of_labels]), [len(path)])

@@ -26,9 +26,7 @@ def windowing_for(bouts: Sequence[Bout], rate: float) -> Windowing:
     durations: dict[str, list[float]] = {}
     for bout in bouts:
         durations.setdefault(bout.label, []).append(bout.end - bout.start)
-    return Windowing.about(
-        _WINDOW_SHARE * min(float(np.median(values)) for values in durations.values()), rate
-    )
+    return Windowing.about(_WINDOW_SHARE * min(float(np.median(values)) for values in durations.values()), rate)
 
 
 def active_labels(bouts: Sequence[Bout], labels: Sequence[str], windowing: Windowing, steps: range) -> Array:
@@ -37,9 +35,9 @@ def active_labels(bouts: Sequence[Bout], labels: Sequence[str], windowing: Windo
     for bout in bouts:
         middle, half = (bout.start + bout.end) / 2, max(bout.end - bout.start, STRIDE * windowing.hop) / 2
         covered = windowing.steps(middle - half, middle + half)
-        active[
-            max(covered.start - steps.start, 0) : max(covered.stop - steps.start, 0), labels.index(bout.label)
-        ] = True
+        active[max(covered.start - steps.start, 0) : max(covered.stop - steps.start, 0), labels.index(bout.label)] = (
+            True
+        )
     return active
 
 
@@ -55,9 +53,7 @@ def find_states(active: Sequence[Array]) -> tuple[Array, list[Array]]:
     return states, np.split(state_of_set[numbers.ravel()], np.cumsum([len(part) for part in active])[:-1])
 
 
-def fit_smoother(
-    runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], states: int
-) -> Smoother:
+def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], states: int) -> Smoother:
     """`runs` are held-out scores of consecutive training windows, their states, and how many windows each stands for.
 
     `sequences` are the annotated states of every step, from which the changes are counted.
@@ -75,15 +71,11 @@ def fit_smoother(
         columns = present[-len(regression.coef_) :]  # with two states, only the second has weights
         coefficients[:, columns], bias[columns] = regression.coef_.T / scale, regression.intercept_
     changes = np.ones((states, states))
-    for (before, after), count in Counter(
-        pair for s in sequences for pair in zip(s[:-1], s[1:], strict=True)
-    ).items():
+    for (before, after), count in Counter(pair for s in sequences for pair in zip(s[:-1], s[1:], strict=True)).items():
         changes[before, after] += count
     transitions = _CHANGE_WEIGHT * np.log(changes / changes.sum(axis=1, keepdims=True))
     offsets = tuple(STRIDE * offset for offset in _CONTEXT)
-    return Smoother(
-        offsets, *(part.astype(np.float32) for part in (coefficients, bias, transitions)), gated=False
-    )
+    return Smoother(offsets, *(part.astype(np.float32) for part in (coefficients, bias, transitions)), gated=False)
 
 
 def clip_smoother(sharpness: float, classes: int) -> Smoother:

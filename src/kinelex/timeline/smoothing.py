@@ -65,16 +65,10 @@ class Viterbi:
     def push(self, probabilities: Array, ended: bool) -> list[int]:
         """The states that are now settled."""
         for evidence in np.log(probabilities + _LEAST):
-            routes = (
-                np.zeros_like(self._transitions)
-                if self._best is None
-                else self._best[:, None] + self._transitions
-            )
+            routes = np.zeros_like(self._transitions) if self._best is None else self._best[:, None] + self._transitions
             self._came_from.append(routes.argmax(axis=0).astype(np.int16))
             self._best = routes.max(axis=0) + evidence
-        count = (
-            len(self._came_from) if ended else 0 if self._lag is None else len(self._came_from) - self._lag
-        )
+        count = len(self._came_from) if ended else 0 if self._lag is None else len(self._came_from) - self._lag
         if count <= 0 or self._best is None:
             return []
         state, path = int(self._best.argmax()), []

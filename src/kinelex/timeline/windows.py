@@ -103,9 +103,7 @@ class ClipPooler:
         self._add(None)
         if not self._totals:
             features, parts = join(self._held), self._encoding.parts
-            self._totals = [
-                self._encoding.statistics(features, part_numbers(features, parts), parts, whole=True)
-            ]
+            self._totals = [self._encoding.statistics(features, part_numbers(features, parts), parts, whole=True)]
         return np.asarray(self._encoding.finish(self._totals[0][None])[0])
 
 
@@ -125,12 +123,7 @@ class WindowPooler:
     """The vectors of a recording's windows: of all steps from `first` on, or only of those `wanted`."""
 
     def __init__(
-        self,
-        encoding: Encoding,
-        windowing: Windowing,
-        first: int = 0,
-        wanted: Array | None = None,
-        batch: int = 8,
+        self, encoding: Encoding, windowing: Windowing, first: int = 0, wanted: Array | None = None, batch: int = 8
     ) -> None:
         self._encoding, self._windowing, self._wanted, self._batch = encoding, windowing, wanted, batch
         self._pieces = Pieces(batch * windowing.hop, encoding.reach)
@@ -158,10 +151,7 @@ class WindowPooler:
                 self._blank = np.zeros(statistics.shape[1], np.float32)
                 for index, points in enumerate(np.diff(np.searchsorted(bins, np.arange(self._batch + 1)))):
                     if points:
-                        self._statistics[start + index], self._points[start + index] = (
-                            statistics[index],
-                            points,
-                        )
+                        self._statistics[start + index], self._points[start + index] = (statistics[index], points)
             yield from self._release(int(min(stop - radius, last)))
         if stretch is None and len(self._blank):
             yield from self._release(int(last))

@@ -72,9 +72,7 @@ class Corpus:
         spans = [
             span
             for owner, (video, digest) in enumerate(zip(videos, digests, strict=True))
-            for span in _cut(
-                owner, video, None if scored is None else scored[owner], extractor, cache, digest
-            )
+            for span in _cut(owner, video, None if scored is None else scored[owner], extractor, cache, digest)
         ]
         quota = max(-(-sample_size // max(len(spans), 1)), 16)
         survey = partial(_survey, quota, in_stretches, 0 if on_cluster() else _MEMORY // 4)
@@ -87,11 +85,7 @@ class Corpus:
             map_jobs(survey, list(zip(spans, seeds, strict=True)), "Reading videos"), spans, strict=True
         ):
             if isinstance(result, VideoError):
-                if (
-                    scored is None
-                    or not isinstance(result, PastTheEndError)
-                    or not self.durations[span.owner]
-                ):
+                if scored is None or not isinstance(result, PastTheEndError) or not self.durations[span.owner]:
                     self.errors.setdefault(span.owner, result)
                 continue
             sample = result.sample
@@ -162,11 +156,7 @@ def _survey(quota: int, in_stretches: bool, room: int, task: tuple[Span, int]) -
             held.append(stretch)
             golden = (np.floor(stretch.time / _STRETCH) + seed % 1024) * (5**0.5 - 1) / 2
             keys.append(golden % 1 if in_stretches else random.random(len(stretch)))
-            points, unsorted, size = (
-                points + len(stretch),
-                unsorted + len(stretch) + 8,
-                size + stretch.nbytes + 2000,
-            )
+            points, unsorted, size = (points + len(stretch), unsorted + len(stretch) + 8, size + stretch.nbytes + 2000)
             whole.append(stretch)
             if size > room:
                 whole.clear()

@@ -14,9 +14,9 @@ from kinelex.classify.labelled import Fit, Labelled
 from kinelex.errors import DataError
 from kinelex.methods import Method
 from kinelex.methods.base import Sample
-from kinelex.timeline.encoding import Encoding
 from kinelex.model.model import Model, Summary
 from kinelex.parallel import map_jobs, map_threads
+from kinelex.timeline.encoding import Encoding
 from kinelex.training.corpus import Corpus
 from kinelex.training.lessons import Lessons
 from kinelex.training.plans import ClipPlan, Plan, RecordingPlan, pool_plans
@@ -42,9 +42,7 @@ def train(lessons: Lessons, method: Method, seed: int) -> Model:
     return trained.model
 
 
-def train_folds(
-    lessons: Lessons, method: Method, folds: Sequence[tuple[Array, Array]], seed: int
-) -> Iterator[Trained]:
+def train_folds(lessons: Lessons, method: Method, folds: Sequence[tuple[Array, Array]], seed: int) -> Iterator[Trained]:
     """A model for each `(train, test)`. Nothing in it, not even its dictionary, has seen the test videos."""
     corpus, variants = lessons.read(method), method.variants()
     plans = [(RecordingPlan if lessons.recordings else ClipPlan)(lessons, corpus, *fold) for fold in folds]
@@ -52,20 +50,13 @@ def train_folds(
     tasks = list(product(samples, variants))
     encodings = list(map_jobs(partial(_fit_encoding, seed), tasks, "Learning dictionaries"))
     jobs = [
-        (plan, variant, encoding)
-        for (plan, variant), encoding in zip(product(plans, variants), encodings, strict=True)
+        (plan, variant, encoding) for (plan, variant), encoding in zip(product(plans, variants), encodings, strict=True)
     ]
-    for at, vectors in pooled_batches(
-        corpus, [(plan, encoding) for plan, _, encoding in jobs], len(variants)
-    ):
+    for at, vectors in pooled_batches(corpus, [(plan, encoding) for plan, _, encoding in jobs], len(variants)):
         finishing = [(*job, rows) for job, rows in zip(jobs[at:], vectors, strict=False)]
-        done = list(
-            map_threads(lambda job: _finish(lessons, corpus, method, *job), finishing, "Fitting classifiers")
-        )
+        done = list(map_threads(lambda job: _finish(lessons, corpus, method, *job), finishing, "Fitting classifiers"))
         for first in range(0, len(done), len(variants)):
-            yield max(
-                done[first : first + len(variants)], key=lambda trained: trained.model.summary.accuracy or 0
-            )
+            yield max(done[first : first + len(variants)], key=lambda trained: trained.model.summary.accuracy or 0)
         del vectors, finishing, done
 
 
@@ -94,13 +85,7 @@ def _fit_encoding(seed: int, task: tuple[Sample, Method]) -> Encoding:
 
 
 def _finish(
-    lessons: Lessons,
-    corpus: Corpus,
-    method: Method,
-    plan: Plan,
-    variant: Method,
-    encoding: Encoding,
-    vectors: Array,
+    lessons: Lessons, corpus: Corpus, method: Method, plan: Plan, variant: Method, encoding: Encoding, vectors: Array
 ) -> Trained:
     data = plan.labelled(vectors)
     fit = variant.fit_classifier(data, list(encoding.lengths.values()))
@@ -122,9 +107,7 @@ def _finish(
         plan.knows_stillness,
         plan.windowing,
         plan.smoother(fit.held_out, sharpness),
-        Summary(
-            __version__, method.settings(), plan.counts, groups, *_held_out_result(fit, data, names), choices
-        ),
+        Summary(__version__, method.settings(), plan.counts, groups, *_held_out_result(fit, data, names), choices),
     )
     return Trained(model, variant, data, vectors[len(data) :])
 

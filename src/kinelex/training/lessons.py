@@ -51,9 +51,7 @@ def linked(*keys: Sequence[object]) -> Array:
         if key is not None
     ]
     rows, columns = np.array(edges, int).reshape(-1, 2).T
-    return np.asarray(
-        connected_components(coo_matrix((np.ones(len(rows)), (rows, columns)), (len(keys[0]),) * 2))[1]
-    )
+    return np.asarray(connected_components(coo_matrix((np.ones(len(rows)), (rows, columns)), (len(keys[0]),) * 2))[1])
 
 
 class Lessons:
@@ -86,8 +84,7 @@ class Lessons:
             self.label_type = {"i": "int", "u": "int", "f": "float", "b": "bool"}.get(given.dtype.kind, "str")
             self.labels, self.splits = [str(label) for label in given.tolist()], [None] * len(self.videos)
         self.groups = [
-            None if group is None else str(group)
-            for group in ([None] * len(self.videos) if groups is None else groups)
+            None if group is None else str(group) for group in ([None] * len(self.videos) if groups is None else groups)
         ]
         for name, column in (("labels", self.recordings or self.labels), ("groups", self.groups)):
             if len(column) != len(self.videos):
@@ -157,19 +154,15 @@ class Lessons:
         if key not in self._corpora:
             scored = [recording.scored for recording in self.recordings] or None
             cache = FeatureCache() if self.reader.cache else None
-            self._corpora[key] = corpus = Corpus(
-                self.videos, self._digests, scored, settings, cache, *key[1:]
-            )
+            self._corpora[key] = corpus = Corpus(self.videos, self._digests, scored, settings, cache, *key[1:])
             if corpus.errors:
                 problem = listing(
-                    f"{len(corpus.errors)} of {len(self.videos)} videos cannot be read:",
-                    corpus.errors.values(),
+                    f"{len(corpus.errors)} of {len(self.videos)} videos cannot be read:", corpus.errors.values()
                 )
                 if not self.reader.skip_unreadable or len(corpus.errors) == len(self.videos):
                     raise VideoError(
                         problem
-                        + "\nMend or remove them, or pass --skip-unreadable."
-                        * (not self.reader.skip_unreadable)
+                        + "\nMend or remove them, or pass --skip-unreadable." * (not self.reader.skip_unreadable)
                     )
                 warn(f"Skipped: {problem}")
                 self.usable[list(corpus.errors)] = False

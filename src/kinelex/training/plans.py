@@ -13,9 +13,9 @@ from kinelex.applying.clips import pool_clip
 from kinelex.applying.videos import Reading
 from kinelex.classify.labelled import Labelled
 from kinelex.errors import DataError
-from kinelex.timeline.encoding import Encoding
 from kinelex.parallel import map_jobs
 from kinelex.timeline import learning
+from kinelex.timeline.encoding import Encoding
 from kinelex.timeline.smoothing import Smoother
 from kinelex.timeline.windows import Windowing, WindowPooler
 from kinelex.training.corpus import Corpus
@@ -53,9 +53,7 @@ class ClipPlan:
         self._y = np.array([numbers[lessons.labels[row]] for row in train])
         self._groups = _inner_groups(self._y, len(self.labels), lessons.units[train], lessons.files[train])
         self.counts = tuple(np.bincount(self._y).tolist())
-        self.knows_stillness = bool(
-            (np.bincount(self._y, corpus.points[train] == 0) > np.array(self.counts) / 2).any()
-        )
+        self.knows_stillness = bool((np.bincount(self._y, corpus.points[train] == 0) > np.array(self.counts) / 2).any())
         self.duration = max(float(np.median(corpus.durations[train])), 1e-3)
         self.windowing = Windowing.about(self.duration, corpus.samples[0].rate)
         row_of = {owner: row for row, owner in enumerate(np.concatenate([train, test]).tolist())}
@@ -85,8 +83,7 @@ class RecordingPlan:
         self.train, self.labels = train, lessons.classes(train)
         bouts = {
             row: [
-                replace(b, end=max(min(b.end, corpus.durations[row]), b.start))
-                for b in lessons.recordings[row].bouts
+                replace(b, end=max(min(b.end, corpus.durations[row]), b.start)) for b in lessons.recordings[row].bouts
             ]
             for row in train.tolist()
         }
@@ -95,20 +92,14 @@ class RecordingPlan:
         self.counts = tuple(counted[label] for label in self.labels)
         self.windowing = windowing = learning.windowing_for(everything, corpus.samples[0].rate)
         self.duration = min(
-            max(float(np.median([b.end - b.start for b in everything])), windowing.seconds),
-            4 * windowing.seconds,
+            max(float(np.median([b.end - b.start for b in everything])), windowing.seconds), 4 * windowing.seconds
         )
         spans, ranges, active = [], [], []
         for index, span in enumerate(corpus.spans):
             for start, end in lessons.recordings[span.owner].scored if span.owner in bouts else ():
                 # A point event at the edge of the scored time still gets its windows.
-                low, high = (
-                    max(start - windowing.hop, 0),
-                    min(end + windowing.hop, corpus.durations[span.owner]),
-                )
-                steps = windowing.steps(
-                    span.start if span.start > start else low, span.end if span.end < end else high
-                )
+                low, high = (max(start - windowing.hop, 0), min(end + windowing.hop, corpus.durations[span.owner]))
+                steps = windowing.steps(span.start if span.start > start else low, span.end if span.end < end else high)
                 if len(steps) and start <= span.end and end >= span.start:
                     spans.append(index)
                     ranges.append(steps)
@@ -182,15 +173,11 @@ def pool_plans(corpus: Corpus, jobs: Sequence[tuple[Plan, Encoding]]) -> list[Ar
     """The second pass: each span is read once, for all the folds that want it."""
     vectors = [np.zeros((plan.count, sum(encoding.lengths.values())), np.float32) for plan, encoding in jobs]
     wanted = {
-        index: [j for j, (plan, _) in enumerate(jobs) if index in plan.requests]
-        for index in range(len(corpus.spans))
+        index: [j for j, (plan, _) in enumerate(jobs) if index in plan.requests] for index in range(len(corpus.spans))
     }
     wanted = {index: numbers for index, numbers in wanted.items() if numbers}
     tasks = [
-        (
-            corpus.spans[index].reading,
-            [(j, jobs[j][0].windowing, jobs[j][0].requests[index].steps) for j in numbers],
-        )
+        (corpus.spans[index].reading, [(j, jobs[j][0].windowing, jobs[j][0].requests[index].steps) for j in numbers])
         for index, numbers in wanted.items()
     ]
     pooled = map_jobs(partial(_pool_span, [encoding for _, encoding in jobs]), tasks, "Encoding")

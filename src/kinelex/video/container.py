@@ -108,7 +108,6 @@ class VideoFile(Decoder):
                 f"file:{path.absolute()}",
                 container_options={"protocol_whitelist": "file"},
                 options={"max_pixels": str(MAX_PIXELS), "threads": "1"},
-                metadata_errors="replace",
             )
         except av.FFmpegError as error:
             cut = is_cut_off(path, "mov") if isinstance(error, av.InvalidDataError) else False

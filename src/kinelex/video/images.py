@@ -165,13 +165,8 @@ def _tiff_page(path: Path, tiff: Any, index: int) -> Array:
         check_size(str(path), first.imagewidth, first.imagelength)
         if index >= len(tiff.pages):
             tiff.filehandle.seek(first.dataoffsets[0] + index * first.nbytes)
-            image = tiff.filehandle.read_array(tiff.byteorder + first.dtype.char, first.size).reshape(
-                first.shape
-            )
-        elif (
-            first.compression in tifffile.TIFF.DECOMPRESSORS
-            and first.photometric != tifffile.PHOTOMETRIC.PALETTE
-        ):
+            image = tiff.filehandle.read_array(tiff.byteorder + first.dtype.char, first.size).reshape(first.shape)
+        elif first.compression in tifffile.TIFF.DECOMPRESSORS and first.photometric != tifffile.PHOTOMETRIC.PALETTE:
             image = tiff.pages[index].asarray(maxworkers=1)
         else:  # LZW and JPEG, which tifffile leaves to an optional package
             return _read_image(path, index)

@@ -19,9 +19,7 @@ _SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Informat
 def visible_entries(folder: Path) -> list[Path]:
     """A folder's entries in natural order, without what operating systems hide there."""
     try:
-        entries = [
-            e for e in folder.iterdir() if not e.name.startswith(".") and e.name not in _SYSTEM_FOLDERS
-        ]
+        entries = [e for e in folder.iterdir() if not e.name.startswith(".") and e.name not in _SYSTEM_FOLDERS]
     except OSError as error:
         raise VideoError(f"{folder}: {error.strerror}") from error
     return sorted(entries, key=lambda entry: (natural_key(entry.name), entry.name))

@@ -47,12 +47,10 @@ def redacted(text: str) -> str:
 
 def _open(source: str) -> InputContainer:
     if source == "-":
-        return av.open("pipe:0", container_options={"protocol_whitelist": "pipe"}, metadata_errors="replace")
+        return av.open("pipe:0", container_options={"protocol_whitelist": "pipe"})
     if _URL.match(source):
         options = {"protocol_whitelist": _NETWORK, "rtsp_transport": "tcp", "analyzeduration": "1000000"}
-        return av.open(
-            source, container_options=options, timeout=(2 * _TIMEOUT, _TIMEOUT), metadata_errors="replace"
-        )
+        return av.open(source, container_options=options, timeout=(2 * _TIMEOUT, _TIMEOUT))
     driver, device = _CAMERAS.get(sys.platform, "v4l2"), source.removeprefix("camera:")
     if driver == "v4l2" and device.isdigit():
         device = f"/dev/video{device}"
@@ -70,9 +68,7 @@ class LiveFrames:
         self._queue: queue.Queue[FrameBlock | Gap | BaseException | None] = queue.Queue(_BACKLOG)
         self._stopped = threading.Event()
         self._next = 0  # the frame after the last one handed on
-        self._last_seen: tuple[int, float] | None = (
-            None  # the frame after the last one read, and when that was
-        )
+        self._last_seen: tuple[int, float] | None = None  # the frame after the last one read, and when that was
         self._finite = self._source == "-"
 
     def __iter__(self) -> Iterator[FrameBlock | Gap | None]:
@@ -125,9 +121,7 @@ class LiveFrames:
                 failures = 0
                 self._put(None)
             if time.monotonic() - self._last_seen[1] >= self._reconnect_for:
-                raise VideoError(
-                    f"{self.name}: dropped at {self._next / self._rate:.2f} s and did not come back"
-                )
+                raise VideoError(f"{self.name}: dropped at {self._next / self._rate:.2f} s and did not come back")
             self._stopped.wait(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
             failures += 1
 
@@ -140,9 +134,7 @@ class LiveFrames:
                 now, length = time.monotonic(), len(block.frames)
                 if shift is None:
                     frame, when = self._last_seen or (0, now)
-                    shift = frame + (
-                        max(round((now - when) * self._rate) - length, 1) if self._last_seen else 0
-                    )
+                    shift = frame + (max(round((now - when) * self._rate) - length, 1) if self._last_seen else 0)
                 block = block._replace(first=block.first + shift)
                 self._last_seen = (block.first + length, now)
                 is_ahead = (block.first - shift) / self._rate > now - began + _AHEAD

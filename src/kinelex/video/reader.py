@@ -40,9 +40,7 @@ def read_frames(clip: Clip, rows: int | None = None, rate: float | None = None) 
 def resample(source: Source, clip: Clip, rows: int | None, rate: float | None) -> Iterator[FrameBlock]:
     """The frames of an open source. Blocks end on multiples of their length, wherever reading began."""
     if source.rate is None:
-        raise VideoError(
-            f"{source.name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)"
-        )
+        raise VideoError(f"{source.name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)")
     rate = rate or source.rate
     first = math.ceil((clip.start or 0.0) * rate - _SNAP)
     block, filled = np.empty((0, 0, 0), np.float32), 0

@@ -19,9 +19,7 @@ def region(name: str, layout: Layout, crop: Crop | None) -> Crop:
     if crop is None:
         return Crop(0, 0, width, height)
     if crop.x + crop.width > width or crop.y + crop.height > height:
-        raise VideoError(
-            f"{name}: the crop {crop} (x, y, width, height) reaches outside its {width}×{height} picture"
-        )
+        raise VideoError(f"{name}: the crop {crop} (x, y, width, height) reaches outside its {width}×{height} picture")
     return crop
 
 
@@ -53,9 +51,7 @@ def _plan(layout: Layout, area: tuple[float, ...], shape: tuple[int, int]) -> tu
     first_row, row_weights = _box_taps(
         top * layout.height, bottom * layout.height, rows, layout.height, layout.interlaced
     )
-    first_column, column_weights = _box_taps(
-        left * layout.width, right * layout.width, columns, layout.width, False
-    )
+    first_column, column_weights = _box_taps(left * layout.width, right * layout.width, columns, layout.width, False)
     return first_row, row_weights / np.float32(layout.white - layout.black), first_column, column_weights
 
 

@@ -19,9 +19,7 @@ def is_cut_off(path: Path, container_format: str) -> bool:
 
 
 def _ends_inside_packet(file: BinaryIO, size: int) -> bool:
-    length, sync_at = (
-        (188, 0) if file.read(1) == b"G" else (192, 4)
-    )  # camcorders put a time before each packet
+    length, sync_at = (188, 0) if file.read(1) == b"G" else (192, 4)  # camcorders put a time before each packet
     file.seek(size - size % length + sync_at)
     return file.read(1) == b"G"
 

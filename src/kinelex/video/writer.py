@@ -25,9 +25,7 @@ def encode_video(target: Path | BinaryIO, frames: Iterable[Array], fps: float, q
             even = np.ascontiguousarray(frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2])
             if index == 0:
                 stream.height, stream.width = even.shape[:2]
-            container.mux(
-                stream.encode(av.VideoFrame.from_ndarray(even, "gray" if even.ndim == 2 else "rgb24"))
-            )
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "gray" if even.ndim == 2 else "rgb24")))
         container.mux(stream.encode())
 
 

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from kinelex import Codebook, Recognizer, Structure, load_dataset
+from kinelex.demo import write_footage
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+SMALL_METHODS = {"motion": "motion", "codebook": Codebook(words=200), "structure": Structure(atoms=64)}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KINELEX_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("KINELEX_DATA"):
+        pytest.skip("KINELEX_DATA is not set")
+    return Path(os.environ["KINELEX_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def footage(tmp_path_factory):
+    """The demo's files. Tests only read them."""
+    return write_footage(tmp_path_factory.mktemp("footage"))
+
+
+@pytest.fixture(scope="session")
+def trained(footage, own_cache):
+    """Gives a recogniser of the demo's clips for a method's name."""
+    models = {}
+
+    def trained(method="motion"):
+        if method not in models:
+            models[method] = Recognizer(SMALL_METHODS[method]).fit(load_dataset(footage.table))
+        return models[method]
+
+    return trained
