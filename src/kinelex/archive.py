@@ -3,6 +3,7 @@
 Reading builds only the classes that the caller names, and each checks its own values as it is built.
 """
 
+import hashlib
 import json
 import math
 import zipfile
@@ -26,23 +27,33 @@ class ArchiveError(KinelexError):
     """The file is not a whole, readable archive of the wanted kind."""
 
 
+def _plain(item: Any, name: str, arrays: dict[str, Any]) -> Any:
+    """The item as JSON can hold it, with its arrays moved into `arrays`."""
+    if isinstance(item, np.ndarray):
+        arrays[name] = np.ascontiguousarray(item)
+        return {"array": name}
+    if is_dataclass(item):
+        parts = {part.name: _plain(getattr(item, part.name), f"{name}.{part.name}", arrays) for part in fields(item)}
+        return {"class": type(item).__name__, "fields": parts}
+    if isinstance(item, dict):
+        return {"dict": {key: _plain(part, f"{name}.{key}", arrays) for key, part in item.items()}}
+    if isinstance(item, tuple | list):
+        return [_plain(part, f"{name}.{index}", arrays) for index, part in enumerate(item)]
+    return item.item() if isinstance(item, np.generic) else item
+
+
+def fingerprint(value: object) -> str:
+    """The same for two values exactly when they would be stored alike."""
+    arrays: dict[str, Any] = {}
+    digest = hashlib.sha256(json.dumps(_plain(value, "", arrays)).encode())
+    for array in arrays.values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
 def write_archive(path: PathLike, kind: str, value: object, *, durable: bool = True, limit: float = math.inf) -> None:
     arrays: dict[str, Any] = {}
-
-    def plain(item: Any, name: str) -> Any:
-        if isinstance(item, np.ndarray):
-            arrays[name] = np.ascontiguousarray(item)
-            return {"array": name}
-        if is_dataclass(item):
-            parts = {field.name: plain(getattr(item, field.name), f"{name}.{field.name}") for field in fields(item)}
-            return {"class": type(item).__name__, "fields": parts}
-        if isinstance(item, dict):
-            return {"dict": {key: plain(part, f"{name}.{key}") for key, part in item.items()}}
-        if isinstance(item, tuple | list):
-            return [plain(part, f"{name}.{index}") for index, part in enumerate(item)]
-        return item.item() if isinstance(item, np.generic) else item
-
-    header = json.dumps({"kinelex": kind, "format": FORMAT, "value": plain(value, kind)})
+    header = json.dumps({"kinelex": kind, "format": FORMAT, "value": _plain(value, kind, arrays)})
     if sum(array.nbytes + 1024 for array in arrays.values()) + len(header) > limit:
         raise OutputError(f"cannot write {path}: it would be past the limit of {limit / 2**20:.0f} MB")
     with atomic_path(path, durable=durable) as scratch, scratch.open("wb") as file:
@@ -91,7 +102,9 @@ def _build(item: Any, archive: zipfile.ZipFile, classes: dict[str, type], used: 
             raise ArchiveError("it uses an array twice")
         used.add(item["array"])
         return _read_array(archive, item["array"])
-    parts = {key: _build(part, archive, classes, used) for key, part in item.get("dict", item.get("fields")).items()}
+    parts = {
+        key: _build(part, archive, classes, used) for key, part in item["dict" if "dict" in item else "fields"].items()
+    }
     return parts if "dict" in item else classes[item["class"]](**parts)
 
 

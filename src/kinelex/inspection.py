@@ -1,15 +1,29 @@
 """What a model, a video, a feature file or a data set holds."""
 
-import zipfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from kinelex.errors import DataError
+from kinelex.features.storage import holds_features, load_features
 from kinelex.types import Clip, PathLike
 from kinelex.video.kinds import frame_files
 
-_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".boris", ".eaf", ".json", ".jsonl")
+_DATA_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".boris",
+    ".eaf",
+    ".json",
+    ".jsonl",
+    ".tab",
+    ".gz",
+)
 
 
 def info(path: PathLike, **data_options: Any) -> dict[str, Any]:
@@ -17,13 +31,13 @@ def info(path: PathLike, **data_options: Any) -> dict[str, Any]:
     path, suffix = Path(path), Path(path).suffix.lower()
     if not path.exists():
         raise DataError(f"{path}: no such file or folder")
-    if path.is_file() and (suffix == ".npz" or (suffix == ".txt" and _starts(path, b"# point-type", b"# STIP-format"))):
+    if holds_features(path):
         return _features(path, data_options.get("fps") or 25.0)
     if not frame_files(path) if path.is_dir() else suffix in _DATA_SUFFIXES:
         from kinelex.datasets import load_dataset
 
         return load_dataset(path, **data_options).summary()
-    if path.is_file() and (suffix == ".kinelex" or (_starts(path, b"PK") and zipfile.is_zipfile(path))):
+    if path.is_file() and (suffix == ".kinelex" or _is_zip(path)):
         return _model(path)
     from kinelex.video import probe
 
@@ -39,14 +53,12 @@ def info(path: PathLike, **data_options: Any) -> dict[str, Any]:
     }
 
 
-def _starts(path: Path, *prefixes: bytes) -> bool:
+def _is_zip(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(16).startswith(prefixes)
+        return file.read(4) == b"PK\x03\x04"
 
 
 def _features(path: Path, fps: float) -> dict[str, Any]:
-    from kinelex.features import load_features
-
     videos = [
         {"name": video.name, "features": video.kind, "points": len(video)} for video in load_features(path, fps=fps)
     ]

@@ -137,7 +137,7 @@ class Located:
     """A clip on its way to a worker, which finds it by its full path."""
 
     def __init__(self, clip: Clip) -> None:
-        self._clip, self._folder = clip, Path.cwd()
+        self._clip, self._folder, self.name = clip, Path.cwd(), clip.name
         self._must_exist = on_cluster() and clip.path is not None and os.path.exists(clip.path)  # noqa: PTH110
 
     def clip(self) -> Clip:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterable
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -153,15 +154,24 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(rows, np.float32).reshape(len(rows), self.model_.scorer.shape[1])
 
     def timelines(
-        self, videos: Iterable[Clip | PathLike], *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0
+        self,
+        videos: Iterable[Clip | PathLike],
+        *,
+        threshold: PerLabel = 0.0,
+        min_duration: PerLabel = 0.0,
+        resume: PathLike | None = None,
     ) -> list[Timeline]:
         """Each recording's events and probabilities over time. A damaged one has those up to the break, and an `error`.
 
         Events less confident than `threshold`, or shorter than `min_duration` seconds, are left out. Either is a
-        number, or one for each label as in `{"walk": 0.8, "*": 0.5}`.
+        number, or one for each label as in `{"walk": 0.8, "*": 0.5}`. With a folder to `resume` from, each
+        recording's result is saved there as it finishes, and not computed again.
         """
+        require(not isinstance(videos, str | os.PathLike | Clip), "give a list of videos, such as [path]")
+        saved = None if resume is None else FeatureCache(Path(resume).absolute() / "kinelex-progress")
+        clips = list(map(as_clip, videos))
         with using_jobs(self.n_jobs):
-            return list(detect_recordings(self._model, list(map(as_clip, videos)), Rules(threshold, min_duration)))
+            return list(detect_recordings(self._model, clips, Rules(threshold, min_duration), saved))
 
     def detect(self, video: Clip | PathLike, *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0) -> list[Event]:
         """The events of one recording, in order of their start. The options are those of `timelines`.

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kinelex.types import Event
 
 
 def printable(text: object) -> str:
@@ -12,6 +16,14 @@ def printable(text: object) -> str:
 
 def percent(fraction: float | None) -> str:
     return "–" if fraction is None else f"{100 * fraction:.1f}%"
+
+
+def clock(seconds: float | None) -> str:
+    """A time as `1:15.5` or `2:01:15.5`."""
+    if seconds is None:
+        return "–"
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return (f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)) + f":{tenths / 10:04.1f}"
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,11 @@ class Table:
             f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(self.title)}</caption>'
             f"<thead>{row('th', self.header)}</thead><tbody>{body}</tbody></table>"
         )
+
+
+def event_table(title: str, events: Sequence["Event"]) -> Table:
+    rows = [[event.label, clock(event.start), clock(event.end), percent(event.confidence)] for event in events]
+    return Table(title, ["Label", "Start", "End", "Confidence"], rows) if rows else Table(title, [], [["no events"]])
 
 
 class Tabulated:

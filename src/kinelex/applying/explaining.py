@@ -1,4 +1,4 @@
-"""Which places spoke for a label and which against it: how the model's own score changes without each place's points."""
+"""Which places spoke for a label and which against it: how the model's score changes without a place's points."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -119,7 +119,7 @@ def place_effects(model: Model, features: Features, label: str, whole: bool) -> 
 
 
 def _without_each(statistics: Array, merge: str) -> Array:
-    """For each row, all the others merged. Adding them up, not subtracting it, leaves exact zeros where it was alone."""
+    """For each row, all the others merged. Subtracting it would not leave exact zeros where it was alone."""
     operation = np.add if merge == "sum" else np.maximum
     others = np.zeros_like(statistics)
     others[1:] = operation.accumulate(statistics[:-1])

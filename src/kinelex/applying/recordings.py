@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinelex.applying.resuming import Finished, Journal
 from kinelex.applying.videos import Reading, with_margin
 from kinelex.errors import VideoError
+from kinelex.features.cache import FeatureCache
 from kinelex.features.points import Features
 from kinelex.model.model import Model
 from kinelex.parallel import map_jobs, workers
+from kinelex.progress import say
 from kinelex.timeline.events import Rules, Tracker
 from kinelex.timeline.windows import WindowPooler, Windows
 from kinelex.types import Array, Clip, Event, Timeline
@@ -69,7 +72,7 @@ def _score_span(model: Model, span: _Span) -> Scored:
 
 def _spans(model: Model, clip: Clip, pieces: int) -> list[_Span]:
     hop, start = model.windowing.hop, clip.start or 0.0
-    edges: list[int | None] = [math.floor(start / hop + 1e-9), None]
+    edges: list[int | None] = [_first_step(model, clip), None]
     if workers() > 1:
         try:
             claimed = header(clip)
@@ -87,33 +90,55 @@ def _spans(model: Model, clip: Clip, pieces: int) -> list[_Span]:
     return spans
 
 
-def to_timeline(model: Model, clip: Clip, first: int, parts: Sequence[Scored], rules: Rules) -> Timeline:
-    """Smooth the scores of consecutive spans, which start at step `first`."""
-    hop, start, end = model.windowing.hop, clip.start or 0.0, max(part.end for part in parts)
+def _first_step(model: Model, clip: Clip) -> int:
+    return math.floor((clip.start or 0.0) / model.windowing.hop + 1e-9)
+
+
+def to_timeline(model: Model, clip: Clip, first: int, scored: Scored, rules: Rules) -> Timeline:
+    """Smooth the scores of a recording's steps, which start at step `first`."""
+    hop, start = model.windowing.hop, clip.start or 0.0
     tracker = Tracker(model.smoother, model.states, model.labels, hop, first)
-    scores, moving = (np.concatenate([part.scores for part in parts]), np.concatenate([part.moving for part in parts]))
-    events, probabilities = tracker.push(scores, moving, end)
+    events, probabilities = tracker.push(scored.scores, scored.moving, scored.end)
     inside = (Event(max(e.start, start), e.end, e.label, e.confidence) for e in events if e.end > start)
     kept = tuple(sorted(filter(rules.allow, inside), key=lambda event: (event.start, event.label)))
-    error = None if parts[-1].error is None else str(parts[-1].error)
-    return Timeline(
-        clip, kept, model.labels, first * hop, max(end, first * hop), hop, probabilities.astype(np.float32), error
-    )
+    error, end = None if scored.error is None else str(scored.error), max(scored.end, first * hop)
+    return Timeline(clip, kept, model.labels, first * hop, end, hop, probabilities.astype(np.float32), error)
 
 
-def detect_recordings(model: Model, clips: Sequence[Clip], rules: Rules) -> Iterator[Timeline]:
-    """Each recording's timeline, in order, as it finishes. One that cannot be read to its end has an `error`."""
+def _joined(spans: Sequence[_Span], results: Sequence[Scored]) -> Scored:
+    """The spans of one recording, up to where it really ends or breaks."""
+    parts: list[Scored] = []
+    for span, part in zip(spans, results, strict=True):
+        if parts and isinstance(part.error, PastTheEndError):
+            break
+        parts.append(part)
+        if part.error or span.stop is None or len(part.scores) < span.stop - span.first:
+            break
+    scores, moving = np.concatenate([part.scores for part in parts]), np.concatenate([part.moving for part in parts])
+    return Scored(scores, moving, max(part.end for part in parts), parts[-1].error)
+
+
+def detect_recordings(
+    model: Model, clips: Sequence[Clip], rules: Rules, saved: FeatureCache | None = None
+) -> Iterator[Timeline]:
+    """Each recording's timeline, in order, as it finishes. One that cannot be read to its end has an `error`.
+
+    Finished recordings are kept in `saved`, and those already there are not read again.
+    """
     rules.check(model.labels)
-    pieces = 1 if len(clips) >= 4 * workers() else workers()
-    plans = [_spans(model, clip, pieces) for clip in clips]
+    journal = Journal(model, saved)
+    entries = [journal.entry(clip) for clip in clips]
+    finished = [journal.load(entry) for entry in entries]
+    if (left := finished.count(None)) < len(clips):
+        say(f"{len(clips) - left} of {len(clips)} recordings were already done by an earlier run; using those results.")
+    pieces = 1 if left >= 4 * workers() else workers()
+    plans = [[] if known else _spans(model, clip, pieces) for clip, known in zip(clips, finished, strict=True)]
     results = map_jobs(partial(_score_span, model), [span for plan in plans for span in plan], "Detecting")
-    for clip, plan in zip(clips, plans, strict=True):
-        parts: list[Scored] = []
-        for span, part in zip(plan, list(islice(results, len(plan))), strict=True):
-            if parts and isinstance(part.error, PastTheEndError):
-                break
-            parts.append(part)
-            if part.error or span.stop is None or len(part.scores) < span.stop - span.first:
-                break
-        yield to_timeline(model, clip, plan[0].first, parts, rules)
+    for clip, plan, entry, known in zip(clips, plans, entries, finished, strict=True):
+        scored = (
+            Scored(known.scores, known.moving, known.end) if known else _joined(plan, list(islice(results, len(plan))))
+        )
+        if not (known or scored.error):
+            journal.store(entry, Finished(scored.scores, scored.moving, scored.end))
+        yield to_timeline(model, clip, _first_step(model, clip), scored, rules)
     next(results, None)  # lets the map close its progress bar

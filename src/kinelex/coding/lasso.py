@@ -113,7 +113,7 @@ def _follow_path(
     for j in range(len(c)):
         urgency[j] = abs(c[j])
     entering = _argmax(urgency)
-    penalty, size = np.float64(urgency[entering]), 0
+    penalty, size = float(np.float64(urgency[entering])), 0
     if penalty <= alpha:
         return 0
     for _ in range(50 * len(active)):

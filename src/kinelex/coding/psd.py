@@ -120,7 +120,7 @@ class PredictiveSparseCoder(Coder):
             ahead = codes + momentum * change
             if step % 10 == 9 and np.abs(change).max() <= 1e-6 * np.abs(codes).max():
                 break
-        return codes
+        return np.asarray(codes)
 
     def transform(self, X: Any) -> Array:
         """`(n, n_atoms)` codes, as `encoding` says."""

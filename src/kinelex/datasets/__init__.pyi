@@ -10,5 +10,6 @@ from .events import event_paths as event_paths
 from .events import write_events as write_events
 from .json_lines import event_record as event_record
 from .load import load_dataset as load_dataset
+from .sources import list_videos as list_videos
 from .times import parse_duration as parse_duration
 from .writing import write_csv as write_csv

@@ -59,11 +59,19 @@ def check_event_output(path: PathLike, clips: Sequence[Clip], *, force: bool = F
         raise OutputError(f"{kept} exists and may hold corrections; choose another name, or pass --force")
 
 
-def write_events(path: PathLike, timelines: Sequence[Timeline], *, force: bool = False) -> list[Path]:
-    """Write events as CSV, TSV, JSON Lines, WebVTT, ELAN or BORIS, and return the files written."""
-    clips = [timeline.clip for timeline in timelines]
+def write_events(
+    path: PathLike, timelines: Sequence[Timeline], *, force: bool = False, among: Sequence[Clip] = ()
+) -> list[Path]:
+    """Write events as CSV, TSV, JSON Lines, WebVTT, ELAN or BORIS, and return the files written.
+
+    `among` are all the clips of a job, so that a file's name does not depend on which others could be read.
+    """
+    clips = among or [timeline.clip for timeline in timelines]
     check_event_output(path, clips, force=force)
     paths, kind = event_paths(path, clips), _format(path)
+    if kind.one_recording:
+        path_of = dict(zip(clips, paths, strict=True))
+        paths = [path_of[timeline.clip] for timeline in timelines] if among else paths
     contents = [[timeline] for timeline in timelines] if kind.one_recording else [list(timelines)]
     for target, content in zip(paths, contents, strict=True):
         kind.write(target, content)

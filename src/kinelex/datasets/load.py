@@ -108,6 +108,8 @@ def _selection(
     subjects = choose([subject], subject_names.values(), "subject or tier") if subject else None
     marks = [mark for mark in marks if subjects is None or fold(mark.subject) in subjects]
     present = {name for mark in marks for name in (mark.label, label_of(mark))}
+    known = set(map(fold, present))
+    labels = [part for label in labels for part in ([label] if fold(label) in known else label.split(","))]
     wanted = choose(labels, sorted(present), "label") if labels else None
 
     def bout_of(mark: Mark) -> Bout | None:

@@ -27,7 +27,7 @@ def read_table(file: Path, table: Table, reading: Reading) -> list[Track]:
         for row in table.rows:
             with problems.at(table.sheet.origin(row)):
                 table.check_width(row)
-                track, mark = _read_track(file, table, row, timed), _read_mark(table, row, timed)
+                track, mark = read_track(file, table, row, timed), _read_mark(table, row, timed)
                 key = (track.names, track.crop, track.fps, track.group, track.split) if timed else row.number
                 tracks.setdefault(key, track).marks.append(mark)
     if not timed:
@@ -91,7 +91,7 @@ def _text(table: Table, row: Row, role: str) -> str:
     return text if fold(text) else ""
 
 
-def _read_track(file: Path, table: Table, row: Row, timed: bool) -> Track:
+def read_track(file: Path, table: Table, row: Row, timed: bool) -> Track:
     name, split = _text(table, row, "path"), table.get(row, "split")
     if not name and "path" in table.index:
         raise DataError("the path is empty; every row needs its own")

@@ -86,7 +86,7 @@ def evaluate_clips(
                 lessons.groups[row],
                 int(fold_of[row]),
             )
-            for row, best, sure in zip(rows, predicted, confidence, strict=True)
+            for row, best, sure in zip(rows.tolist(), predicted, confidence, strict=True)
         ),
         probabilities=probabilities[rows],
         details=Details({name: p[rows] for name, p in by_channel.items()}, class_vectors, curve) if details else None,

@@ -84,7 +84,7 @@ def _with_points(intervals: Sequence[tuple[float, float]], bouts: Sequence[Bout]
 def _timeline(
     model: Model, clip: Clip, parts: list[tuple[_Task, Scored]], intervals: list[tuple[float, float]]
 ) -> Timeline:
-    """Smooth the spans as one recording, with background in the time between them, and cut its events to the intervals."""
+    """Smooth the spans as one recording, with background between them, and cut its events to the intervals."""
     first, stop = parts[0][0].first, parts[-1][0].stop
     scores, moving = (
         np.tile(~model.states.any(axis=1), (stop - first, 1)).astype(np.float32),
@@ -92,7 +92,7 @@ def _timeline(
     )
     for task, result in parts:
         scores[task.first - first :][: len(result.scores)] = result.scores
-    timeline = to_timeline(model, clip, first, [Scored(scores, moving, parts[-1][1].end)], Rules())
+    timeline = to_timeline(model, clip, first, Scored(scores, moving, parts[-1][1].end), Rules())
     cut = (Event(max(e.start, a), min(e.end, z), e.label, e.confidence) for e in timeline.events for a, z in intervals)
     return replace(timeline, events=tuple(event for event in cut if event.end > event.start))
 
@@ -104,7 +104,7 @@ def _measure(tested: list[TestedRecording], labels: tuple[str, ...], about: dict
     for index, recording in enumerate(tested):
         seconds = np.concatenate(
             [np.arange(math.ceil(a - 0.5), max(z - 0.5, math.ceil(a - 0.5) + 1e-9)) + 0.5 for a, z in recording.scored]
-            or [[]]
+            or [np.empty(0)]
         )
         true_marks.append(metrics.marks_at(seconds, recording.bouts, labels))
         said_marks.append(metrics.marks_at(seconds, recording.timeline.events, labels))

@@ -54,14 +54,16 @@ def compare(
     """Evaluate several recognisers on the same folds. The first one's seed, jobs and cache serve all."""
     require(models and all(isinstance(model, Recognizer) for model in models), "give one Recognizer or more")
     require_number("repeats", repeats, 1, 1000, whole=True)
-    cv, first_seed, results = check_cv(cv), models[0].seed(), []
+    cv, first_seed = check_cv(cv), models[0].seed()
+    results: list[Evaluation] = []
     with using_jobs(models[0].n_jobs):
         lessons = models[0].lessons(data, labels, groups)
         readers = [replace(model.reader(), cache=lessons.reader.cache) for model in models]
         for model, lessons.reader in zip(models, readers, strict=True):
             as_method(model.method).check(lessons.extractor(as_method(model.method)))
         for model, lessons.reader in zip(models, readers, strict=True):
-            method, runs = as_method(model.method), []
+            method = as_method(model.method)
+            runs: list[Evaluation] = []
             extractor = lessons.read(method).extractor
             settings = {**method.settings(), "features": extractor.kind, **asdict(extractor), "seed": first_seed}
             for seed in range(first_seed, first_seed + repeats):

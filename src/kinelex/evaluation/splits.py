@@ -61,7 +61,7 @@ def split(lessons: Lessons, cv: str | int, seed: int) -> Split:
         tests = [units == number for number in dict.fromkeys(units[ordered].tolist())]
         description = f"leaving out one {unit} at a time ({count} folds)"
     elif cv == "halves":
-        names = [lessons.groups[row] or lessons.videos[row].name for row in rows]
+        names = [lessons.groups[row] or lessons.videos[row].name for row in rows.tolist()]
         in_order = list(dict.fromkeys(units[sorted(range(len(rows)), key=lambda i: natural_key(names[i]))].tolist()))
         first = np.isin(units, in_order[: count // 2])
         tests, description = (

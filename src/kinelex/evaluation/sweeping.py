@@ -89,7 +89,8 @@ class Sweep(Tabulated):
         return f"Accuracy and words kept, with the {self.table} table of votes, tested {self.split}."
 
     def tables(self) -> list[Table]:
-        sizes, keeps = (sorted({cell[index] for cell in self.cells}, reverse=True) for index in (0, 1))
+        sizes = sorted({cell.words for cell in self.cells}, reverse=True)
+        keeps = sorted({cell.keep for cell in self.cells}, reverse=True)
         first, second = [], []
         for words, keep in product(sizes, keeps):
             size, accuracy = self.mean(words, keep)
@@ -151,7 +152,8 @@ def _fit_codebooks(
         books.append((words, np.array([np.isin(np.arange(len(words)), kept) for kept in subsets.values()])))
 
     for size in sizes:
-        words, subsets = kmeans_words(descriptors, size, seed), {}
+        words = kmeans_words(descriptors, size, seed)
+        subsets: dict[tuple[int, float, str], Array] = {}
         weights = weigh_words(descriptors, words, alpha, WEIGHTINGS)
         for keep in keeps:
             cuts = {(size, keep, weighting): heaviest_words(weights[weighting], keep) for weighting in WEIGHTINGS}
@@ -240,7 +242,7 @@ def _right_votes(plan: ClipPlan, counts: Array, true: Array) -> list[int]:
 def _gallery(
     lessons: Lessons, corpus: Corpus, method: Codebook, seed: int
 ) -> tuple[tuple[Word, ...], tuple[Word, ...]]:
-    """The heaviest and the lightest dropped words of a codebook of all the clips. It is only looked at, never scored."""
+    """The heaviest and the lightest dropped words of a codebook of all the clips. It is never scored."""
     sources = [
         (span.owner, sample, row)
         for span, sample in zip(corpus.spans, corpus.samples, strict=True)

@@ -4,9 +4,10 @@ import hashlib
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import av
@@ -34,6 +35,17 @@ def _hash_large_file(path: Path, *stamp: int) -> bytes:
     return _hash_file(path)
 
 
+def source_files(path: Path) -> list[Path]:
+    """The files that a video consists of."""
+    return frame_files(path) if path.is_dir() else [path] if path.is_file() else []
+
+
+def file_stamp(file: Path) -> tuple[int, ...]:
+    """A file's size, and what else changes whenever its bytes do."""
+    stat = file.stat()
+    return stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
+
+
 def content_digest(clip: Clip) -> str:
     """The same for two sources exactly when their bytes are the same."""
     if clip.path is None:
@@ -41,14 +53,11 @@ def content_digest(clip: Clip) -> str:
         digest = hashlib.sha256(f"{frames.dtype}{frames.shape}".encode())
         digest.update(frames.data if frames.dtype.kind in "buif" and frames.size else b"")
         return digest.hexdigest()
-    path, digest = Path(clip.path), hashlib.sha256()
+    digest = hashlib.sha256()
     try:
-        for file in frame_files(path) if path.is_dir() else [path] if path.is_file() else []:
-            stat = file.stat()
-            stamp = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-            digest.update(
-                _hash_large_file(file.resolve(), *stamp) if stat.st_size > _REMEMBER_FROM else _hash_file(file)
-            )
+        for file in source_files(Path(clip.path)):
+            stamp = file_stamp(file)
+            digest.update(_hash_large_file(file.resolve(), *stamp) if stamp[0] > _REMEMBER_FROM else _hash_file(file))
     except OSError as error:
         raise VideoError(f"{clip.name}: {error.strerror}") from error
     return digest.hexdigest()
@@ -94,16 +103,24 @@ class FeatureCache:
             (features,) = load_features(entry)
         except ValueError:
             return None
-        with suppress(OSError):
-            os.utime(entry, (time.time(), time.time()))
+        self.touch(entry)
         return features
 
     def store(self, entry: Path, features: Features) -> None:
+        self.add(entry, features.nbytes, partial(save_features, entry, features, durable=False))
+
+    def add(self, entry: Path, size: int, write: Callable[[], None]) -> None:
+        """Let `write` make an entry of about `size` bytes, if there is room."""
         with suppress(OSError, OutputError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if _ledger(self).reserve(features.nbytes + 4096):
-                save_features(entry, features, durable=False)
-                os.utime(entry, (time.time(), time.time()))
+            if _ledger(self).reserve(size + 4096):
+                write()
+                self.touch(entry)
+
+    def touch(self, entry: Path) -> None:
+        """Mark an entry as used now."""
+        with suppress(OSError):
+            os.utime(entry, (time.time(), time.time()))
 
 
 class _Ledger:

@@ -1,19 +1,23 @@
 """From a clip to its features."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from kinelex.errors import DamagedVideoError
+from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.features.cache import LARGEST_ENTRY, FeatureCache
+from kinelex.features.dense import DenseStream
 from kinelex.features.points import Features, join
 from kinelex.features.settings import Extractor, Stip, extractor
+from kinelex.features.stip import StipStream
+from kinelex.parallel import Located, map_jobs
 from kinelex.types import Clip, PathLike, as_clip
 from kinelex.video import FrameBlock, read_frames
 
 # glibc hands freed memory back to the system, and faults it in again for the next block of frames, unless it has seen
-# a larger buffer freed (mallopt(3), "dynamic mmap threshold"). That cost a third of the time. This one is never touched.
+# a larger buffer freed (mallopt(3), "dynamic mmap threshold"). That is a third of the time. This one stays untouched.
 np.empty(30 * 2**20, np.uint8)
 
 
@@ -22,15 +26,9 @@ def from_frames(blocks: Iterable[FrameBlock], settings: Extractor) -> Iterator[F
     stream, damage = None, None
     try:
         for block in blocks:
-            if stream is None:
-                if isinstance(settings, Stip):
-                    from kinelex.features.stip import StipStream
-
-                    stream = StipStream(settings, block)
-                else:
-                    from kinelex.features.dense import DenseStream
-
-                    stream = DenseStream(settings, block)
+            stream = stream or (
+                StipStream(settings, block) if isinstance(settings, Stip) else DenseStream(settings, block)
+            )
             yield stream.push(block)
     except DamagedVideoError as error:
         damage = error
@@ -69,6 +67,20 @@ def extract(video: Clip | PathLike, features: str | Extractor = "stip", *, cache
             found at the video's own size and rate.
         cache: Use the feature cache.
     """
-    clip = as_clip(video)
-    found = list(stretches(clip, extractor(features), FeatureCache() if cache else None))
-    return replace(join(found), name=clip.name)
+    result = _extract(extractor(features), FeatureCache() if cache else None, Located(as_clip(video)))
+    if isinstance(result, VideoError):
+        raise result
+    return result
+
+
+def extract_all(clips: Sequence[Clip], settings: Extractor, *, cache: bool) -> Iterator[Features | VideoError]:
+    """Each clip's features, or why it cannot be read, in order."""
+    one = partial(_extract, settings, FeatureCache() if cache else None)
+    return map_jobs(one, [Located(clip) for clip in clips], "Extracting")
+
+
+def _extract(settings: Extractor, cache: FeatureCache | None, video: Located) -> Features | VideoError:
+    try:
+        return replace(join(list(stretches(video.clip(), settings, cache))), name=video.name)
+    except VideoError as error:
+        return error

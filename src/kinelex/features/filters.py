@@ -35,7 +35,8 @@ def gradient(images: Array) -> tuple[Array, Array]:
     """Central differences of `(t, y, x)` along x and along y."""
     images = np.ascontiguousarray(images)
     along_x, along_y = np.empty_like(images), np.empty_like(images)
-    _gradient(*(array.reshape(len(images), -1) for array in (images, along_x, along_y)), images.shape[2])
+    flat = (len(images), -1)
+    _gradient(images.reshape(flat), along_x.reshape(flat), along_y.reshape(flat), images.shape[2])
     return along_x, along_y
 
 

@@ -1,5 +1,7 @@
 """Histograms of vector fields in space-time cells, and the descriptors made of neighbouring cells."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from kinelex.features.points import DENSE_UNIT
@@ -29,8 +31,8 @@ BOTH_AS_THEY_ARE = np.array([[1, 0, 1, 0], [0, 1, 0, 1]], np.float32)  # max(0, 
 def add_cells(x: Array, y: Array, cell: int, parts: Array, cells: Array, first_bin: int) -> None:
     """Fill bins of `cells (steps, rows, columns, bins)` with the mean parts of a `(t, y, x)` field's vectors."""
     width = x.shape[2]
-    flat = (np.ascontiguousarray(field).reshape(len(field), -1) for field in (x, y))
-    _add_cells(*flat, width, cell, parts, np.empty(cell * width, np.float32), cells, first_bin)
+    x, y = (np.ascontiguousarray(field).reshape(len(field), -1) for field in (x, y))
+    _add_cells(x, y, width, cell, parts, np.empty(cell * width, np.float32), cells, first_bin)
 
 
 def describe(cells: Array, places: Array, span: int, edges: Array) -> list[Array]:
@@ -39,7 +41,7 @@ def describe(cells: Array, places: Array, span: int, edges: Array) -> list[Array
     A descriptor is 3 steps of 2×2 entries of `cells`, `span` apart. It is scaled to sum 1 and square-rooted.
     """
     channels = []
-    for low, high in zip(edges[:-1], edges[1:], strict=True):
+    for low, high in pairwise(edges):
         out = np.empty((len(places), 12 * (high - low)), np.uint8)
         _describe(cells, places, span, low, np.empty(out.shape[1], np.float32), out)
         channels.append(out)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,8 @@ class Features:
     def take(self, rows: Array | slice) -> Features:
         """Some of the points."""
         channels = {name: values[rows] for name, values in self.channels.items()}
-        return replace(self, channels=channels, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+        columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _COLUMNS}
+        return replace(self, channels=channels, **columns)
 
     def between(self, start: float, end: float) -> Features:
         """The points from `start` up to `end`."""
@@ -107,9 +109,6 @@ def join(stretches: Sequence[Features]) -> Features:
     first = stretches[0]
     if len(stretches) == 1:
         return first
-    return replace(
-        first,
-        **{name: np.concatenate([getattr(s, name) for s in stretches]) for name in _COLUMNS},
-        channels={name: np.concatenate([s.channels[name] for s in stretches]) for name in first.channels},
-        end=stretches[-1].end,
-    )
+    columns: dict[str, Any] = {name: np.concatenate([getattr(s, name) for s in stretches]) for name in _COLUMNS}
+    channels = {name: np.concatenate([s.channels[name] for s in stretches]) for name in first.channels}
+    return replace(first, channels=channels, end=stretches[-1].end, **columns)

@@ -18,6 +18,14 @@ def is_text(path: PathLike) -> bool:
     return suffix == ".txt"
 
 
+def holds_features(path: Path) -> bool:
+    """Whether this is a feature file, rather than a video or a text file of annotations."""
+    if path.suffix.lower() not in (".txt", ".npz") or not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return not is_text(path) or file.read(16).startswith(("# point-type", "# STIP-format"))
+
+
 def save_features(path: PathLike, videos: Features | Iterable[Features], *, durable: bool = True) -> None:
     """Write the features of one video or several, as `.npz` or as `stipdet` 2.0 text (`.txt`)."""
     videos = [videos] if isinstance(videos, Features) else videos

@@ -71,7 +71,13 @@ class Structure(Method):
     @classmethod
     def as_printed(cls, **changes: Any) -> Self:
         """The paper's method: raw HOG, a linear encoder, the max of magnitudes, and n outside the root."""
-        printed = {"channels": ("hog",), "pooling": "max", "blocks": (2, 1, 2), "neighbours": 1024, "literal": True}
+        printed: dict[str, Any] = {
+            "channels": ("hog",),
+            "pooling": "max",
+            "blocks": (2, 1, 2),
+            "neighbours": 1024,
+            "literal": True,
+        }
         return cls(**(printed | changes))
 
     @property
@@ -108,13 +114,15 @@ class Structure(Method):
         encoder, threshold = self._fit_layer(layer.inputs(points), seed)
         layer = replace(layer, encoder=encoder, threshold=threshold)
         neighbourhood = Neighbourhood(float(self.radius), self.neighbours, sample.duration, self.literal)
-        pairs = (
+        pair_encoder, pair_threshold = (
             self._fit_layer(_sample_pairs(sample, layer, neighbourhood, seed), seed)
             if 2 in self._layers
             else (None, 0.0)
         )
         y, x, t = map(int, self.blocks)
-        return StructureEncoding(layer, neighbourhood, *pairs, self._layers, (y, x, t), self.pooling)
+        return StructureEncoding(
+            layer, neighbourhood, pair_encoder, pair_threshold, self._layers, (y, x, t), self.pooling
+        )
 
     def _fit_layer(self, inputs: Array, seed: int) -> tuple[Array, float]:
         encoding = "linear" if self.literal else "encoder"

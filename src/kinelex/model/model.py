@@ -67,7 +67,7 @@ class Model:
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)
         require_choice("label_type", self.label_type, ("str", "int", "float", "bool"))
-        kinds = {
+        kinds: dict[str, Any] = {
             "extractor": Extractor,
             "scorer": Scorer,
             "windowing": Windowing,

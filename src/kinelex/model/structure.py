@@ -123,8 +123,8 @@ class StructureEncoding:
         return np.asarray(np.sqrt(squares.reshape(len(own), 2 * codes.shape[1]) / pairs))
 
     def finish(self, merged: Array) -> Array:
-        layers = merged.reshape(len(merged), self.parts, len(self.layers), -1).swapaxes(1, 2)
-        layers = layers.reshape(len(merged), len(self.layers), -1)
+        by_part = merged.reshape(len(merged), self.parts, len(self.layers), -1)
+        layers: Array = by_part.swapaxes(1, 2).reshape(len(merged), len(self.layers), -1)
         if not self.neighbourhood.literal:
             layers = unit_rows(np.sqrt(layers) if self.merge == "sum" else layers)
         return layers.reshape(len(merged), -1)

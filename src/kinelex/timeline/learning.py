@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -30,7 +31,7 @@ def windowing_for(bouts: Sequence[Bout], rate: float) -> Windowing:
 
 
 def active_labels(bouts: Sequence[Bout], labels: Sequence[str], windowing: Windowing, steps: range) -> Array:
-    """`(steps, labels)`: which labels hold in the middle of each step. Even the shortest bout reaches a training window."""
+    """`(steps, labels)`: which labels hold in the middle of each step. Every bout reaches a training window."""
     active = np.zeros((len(steps), len(labels)), bool)
     for bout in bouts:
         middle, half = (bout.start + bout.end) / 2, max(bout.end - bout.start, STRIDE * windowing.hop) / 2
@@ -71,11 +72,13 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
         columns = present[-len(regression.coef_) :]  # with two states, only the second has weights
         coefficients[:, columns], bias[columns] = regression.coef_.T / scale, regression.intercept_
     changes = np.ones((states, states))
-    for (before, after), count in Counter(pair for s in sequences for pair in zip(s[:-1], s[1:], strict=True)).items():
+    for (before, after), count in Counter(pair for s in sequences for pair in pairwise(s)).items():
         changes[before, after] += count
     transitions = _CHANGE_WEIGHT * np.log(changes / changes.sum(axis=1, keepdims=True))
     offsets = tuple(STRIDE * offset for offset in _CONTEXT)
-    return Smoother(offsets, *(part.astype(np.float32) for part in (coefficients, bias, transitions)), gated=False)
+    return Smoother(
+        offsets, coefficients.astype(np.float32), bias.astype(np.float32), transitions.astype(np.float32), gated=False
+    )
 
 
 def clip_smoother(sharpness: float, classes: int) -> Smoother:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -132,7 +133,7 @@ class WindowPooler:
         self._points: dict[int, int] = {}
         self._blank = np.zeros(0, np.float32)
         edges = np.linspace(0, 2 * windowing.radius + 1, encoding.parts + 1)
-        self._parts = [range(math.floor(a), math.ceil(b)) for a, b in zip(edges, edges[1:], strict=False)]
+        self._parts = [range(math.floor(a), math.ceil(b)) for a, b in pairwise(edges)]
 
     @property
     def end(self) -> float:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -132,7 +133,7 @@ def _cut(
     for start, end in scored if length or not scored else [(scored[0][0], scored[-1][1])]:
         count = max(math.ceil((min(end, length) - start) / _SPAN), 1)
         edges = [start, *np.linspace(start, min(end, length), count + 1)[1:-1].tolist(), end]
-        for low, high in zip(edges, edges[1:], strict=False):
+        for low, high in pairwise(edges):
             part = with_margin(video, low, high, margin, extractor)
             yield Span(owner, Reading.of(part, extractor, cache, digest), low, high)
 

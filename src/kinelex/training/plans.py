@@ -121,12 +121,10 @@ class RecordingPlan:
         choices = [in_time] if few else [lessons.units[owners], lessons.files[owners], in_time]
         self._groups = _inner_groups(self._y, len(self.states), *choices)
         self._edges = np.cumsum([0, *(len(run.y) for run in self._runs)])
-        self.requests: dict[int, Request] = {}
-        for run, first in zip(self._runs, self._edges, strict=False):
-            rows, steps = self.requests.get(run.span, (run.steps[:0], run.steps[:0]))
-            self.requests[run.span] = Request(
-                np.append(rows, first + np.arange(len(run.y))), np.append(steps, run.steps)
-            )
+        spans_of = np.concatenate([np.full(len(run.y), run.span) for run in self._runs])
+        steps_of = np.concatenate([run.steps for run in self._runs])
+        members = {span: np.flatnonzero(spans_of == span) for span in np.unique(spans_of).tolist()}
+        self.requests = {span: Request(rows, steps_of[rows]) for span, rows in members.items()}
 
     def labelled(self, vectors: Array) -> Labelled:
         return Labelled(vectors, self._y, self._groups, len(self.states), balance=0.5)
@@ -137,10 +135,10 @@ class RecordingPlan:
         for run, scores, weight in zip(
             self._runs, np.split(held_out, self._edges[1:-1]), self._stands_for, strict=True
         ):
-            parts = (scores, run.y, np.full(len(run.y), weight))
+            y, weights = run.y, np.full(len(run.y), weight)
             if last == (run.span, run.steps[0] - learning.STRIDE):  # runs that touch are one
-                parts = tuple(np.concatenate(pair) for pair in zip(runs.pop(), parts, strict=True))
-            runs.append(parts)
+                scores, y, weights = map(np.concatenate, zip(runs.pop(), (scores, y, weights), strict=True))
+            runs.append((scores, y, weights))
             last = (run.span, run.steps[-1])
         return learning.fit_smoother(runs, self._sequences, len(self.states))
 

@@ -1,0 +1,3 @@
+from kinelex.cli import run
+
+run()

@@ -1,0 +1,47 @@
+"""DATA and how to read it."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
+
+from kinelex.cli.options import add_view, assignments, given, one_crop
+from kinelex.errors import SettingError
+from kinelex.progress import warn
+
+if TYPE_CHECKING:
+    from kinelex.datasets import Dataset
+
+DATA_HELP = "a folder with a subfolder a class, a table, or BORIS, ELAN or Audacity annotations (a file or a folder)"
+
+
+def add_data(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("data")
+    add = group.add_argument
+    add("--names", metavar="PATTERN", help="read groups or labels from file names, as in '{group}_{label}'")
+    add("--columns", nargs="+", action="extend", metavar="ROLE=NAME", help="the table's own headings: label=Verhalten")
+    add("--labels", nargs="+", action="extend", metavar="LABEL", help="keep only these classes or behaviours")
+    add("--videos", metavar="FOLDER", help="where the videos are")
+    add("--subject", metavar="NAME", help="keep one BORIS subject or ELAN tier")
+    add("--modifiers", action="store_true", help="split behaviours by their modifiers")
+    add("--fully-annotated", action="store_true", help="time outside the first and last annotation is background too")
+    add_view(parser)
+
+
+def data_settings(args: Namespace) -> dict[str, Any]:
+    """The keyword arguments of `load_dataset`."""
+    settings = given(args, ("names", "labels", "videos", "subject", "modifiers", "fully_annotated", "fps"))
+    pairs = assignments(args.columns or ())
+    if not all("=" in pair for pair in pairs):
+        raise SettingError(f"--columns takes ROLE=NAME, as in label=Verhalten; got {' '.join(pairs)}")
+    return settings | {"columns": dict(pair.split("=", 1) for pair in pairs), "crop": one_crop(args)}
+
+
+def load_data(args: Namespace, output: str | None) -> "Dataset":
+    """Read DATA, and check the output against all that it names."""
+    from kinelex.datasets import load_dataset
+    from kinelex.files import check_outputs
+
+    data = load_dataset(args.data, **data_settings(args))
+    check_outputs([output], [args.data, *data.files, *(clip.path for clip in data.clips)])
+    for note in data.notes:
+        warn(note)
+    return data

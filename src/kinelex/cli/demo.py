@@ -1,0 +1,59 @@
+"""Draw some synthetic clips and try everything on them. It needs no download."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from kinelex.cli.options import add_running
+from kinelex.cli.terminal import show
+from kinelex.cli.train import describe
+from kinelex.tables import event_table, percent
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default="kinelex-demo", metavar="FOLDER", help="default: kinelex-demo"
+    )
+    add_running(parser, seed=True, cluster=False)
+
+
+def run(args: Namespace) -> None:
+    from kinelex import Recognizer, evaluate, load_dataset
+    from kinelex.demo import SCRIPT, write_footage
+    from kinelex.files import check_outputs
+    from kinelex.report import write_overlay, write_report
+
+    names = ("model.kinelex", "report.html", "explained.mp4", "timeline.html")
+    model_file, report, overlay, timeline_page = outputs = [args.output / name for name in names]
+    check_outputs(outputs)
+    model = Recognizer(random_state=args.seed, n_jobs=args.jobs, cache=args.cache)
+    footage = write_footage(args.output, model.seed())
+    data = load_dataset(footage.table)
+    show(f"1. Drew {len(data)} synthetic clips of jointed figures, listed in {footage.table}.\n")
+
+    model.fit(data).save(model_file)
+    show(f"2. Trained. {describe(model.model_, model_file)[0]}\n")
+
+    result = evaluate(model, data, cv="group", details=True)
+    write_report(report, result, command=args.command, n_jobs=args.jobs)
+    show(f"3. Evaluated by figure: {result.headline()}\nOpen the report: {report}\n")
+
+    (prediction,) = model.predictions([footage.new_clip])
+    write_overlay(overlay, model.explain(footage.new_clip))
+    verdict = f"{prediction.label} ({percent(prediction.confidence)})"
+    show(f"4. Labelled a new figure's kick, {footage.new_clip}: {verdict}\nSee why: {overlay}\n")
+
+    timelines = model.timelines([footage.recording])
+    write_report(timeline_page, timelines, command=args.command, n_jobs=args.jobs)
+    script = ", ".join(action for action, _ in SCRIPT if action)
+    title = f"5. Found the timeline of {footage.recording}, which was drawn as {script}:"
+    show(f"{event_table(title, timelines[0].events)}\nOpen the timeline: {timeline_page}\n")
+
+    table, saved, recording = (shlex.quote(str(path)) for path in (footage.table, model_file, footage.recording))
+    show(
+        "Try next:\n"
+        f"  kinelex evaluate {table} --method motion --method codebook --method structure\n"
+        f"  kinelex detect {saved} {recording} -o events.csv\n"
+        "  kinelex train YOUR_CLIPS -o my.kinelex    (a folder with one subfolder a class)\n"
+        "  kinelex predict my.kinelex NEW_CLIP"
+    )

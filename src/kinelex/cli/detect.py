@@ -1,0 +1,156 @@
+"""Find what happens when, in recordings or a live source."""
+
+import shutil
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinelex.cli.options import (
+    add_json,
+    add_report,
+    add_running,
+    add_view,
+    assignments,
+    ending_in,
+    listed_videos,
+    write_report,
+)
+from kinelex.cli.terminal import fail, show, show_json
+from kinelex.errors import SettingError
+from kinelex.progress import say, warn
+from kinelex.tables import Table, clock, event_table
+
+if TYPE_CHECKING:
+    from kinelex.model.model import Model
+    from kinelex.timeline.events import Rules
+    from kinelex.types import Timeline
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add, table = parser.add_argument, ending_in(".csv", ".tsv")
+    add("model", metavar="MODEL")
+    add(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="videos, folders or tables of them; or one live source: a URL, camera:0, or - for standard input",
+    )
+    add("-o", "--output", metavar="EVENTS", help="write .csv, .jsonl, .vtt (subtitles), .eaf (ELAN) or .boris")
+    add("--force", action="store_true", help="replace an existing ELAN or BORIS file")
+    add_json(parser, "a JSON line an event")
+    by_label = {"action": "extend", "nargs": "+", "default": []}
+    add("--threshold", **by_label, metavar="[LABEL=]P", help="leave out less confident events")  # type: ignore[arg-type]
+    add("--min-duration", **by_label, metavar="[LABEL=]TIME", help="leave out shorter events")  # type: ignore[arg-type]
+    add("--bin", metavar="TIME", help="write time budgets in bins this long, such as 10min")
+    add("--budget", type=table, metavar="FILE.csv", help="where they go (default: EVENTS.budget.csv)")
+    add("--scores", type=table, nargs="?", const=True, metavar="FILE.csv", help="write the probabilities over time")
+    add_report(parser)
+    add("--reconnect", metavar="TIME", help="how long to wait for a live source that dropped (default: for ever)")
+    add_view(parser, many_crops=True)
+    add_running(parser)
+
+
+def run(args: Namespace) -> int:
+    from kinelex.model.model import Model
+    from kinelex.timeline.events import Rules
+    from kinelex.video.live import is_live
+
+    model = Model.load(args.model)
+    rules = Rules(_by_label(args.threshold, float, model), _by_label(args.min_duration, seconds, model))
+    rules.check(model.labels)
+    if len(args.sources) == 1 and is_live(args.sources[0]):
+        from kinelex.cli.watch import watch
+
+        return watch(args, model, rules)
+    return _recordings(args, model, rules)
+
+
+def seconds(text: str) -> float:
+    from kinelex.datasets import parse_duration
+
+    return 0.0 if text == "0" else parse_duration(text)
+
+
+def _by_label(texts: list[str], read: Callable[[str], float], model: "Model") -> dict[str, float]:
+    from kinelex.datasets.spelling import fold
+
+    spellings, values = {fold(label): label for label in model.labels}, {}
+    for text in assignments(texts):
+        label, _, value = text.rpartition("=")
+        try:
+            values[label if label in model.labels else spellings.get(fold(label), label or "*")] = read(value)
+        except ValueError as error:
+            raise SettingError(f"cannot use {text!r}; give a number, or one for a label as in walk=0.8") from error
+    return values
+
+
+def _recordings(args: Namespace, model: "Model", rules: "Rules") -> int:
+    from kinelex import datasets
+    from kinelex.applying.recordings import detect_recordings
+    from kinelex.features.cache import FeatureCache
+    from kinelex.files import check_outputs
+
+    clips = listed_videos(args, args.sources)
+    if args.budget and not args.bin:
+        raise SettingError("--budget needs a bin's length, such as --bin 10min")
+    bin_seconds = args.bin and datasets.parse_duration(args.bin)
+    stem = Path(args.output or Path(args.sources[0]).resolve().name or "events").with_suffix("")
+    budget = (args.budget or f"{stem}.budget.csv") if args.bin else None
+    scores = f"{stem}.scores.csv" if args.scores is True else args.scores
+    events = datasets.event_paths(args.output, clips) if args.output else []
+    check_outputs([*events, budget, scores, args.report], [args.model, *args.sources, *(clip.path for clip in clips)])
+    saved = FeatureCache() if args.cache else None
+    if args.output:
+        datasets.check_event_output(args.output, clips, force=args.force)
+        saved = FeatureCache(Path(args.output).absolute().with_name(f".{Path(args.output).name}.progress"))
+
+    timelines: list[Timeline] = []
+    failures = 0
+    for timeline in detect_recordings(model, clips, rules, saved):
+        if was_read := timeline.end > timeline.start:
+            timelines.append(timeline)
+            _show_events(args, timeline)
+        if timeline.error:
+            failures += 1
+            fail(timeline.error + "; the events before that are kept" * was_read)
+    if not timelines:
+        return 1
+
+    written = datasets.write_events(args.output, timelines, force=args.force, among=clips) if args.output else []
+    if budget:
+        datasets.write_budget(budget, timelines, bin_seconds)
+    if scores:
+        datasets.write_scores(scores, timelines)
+    (say if args.json else show)(str(totals_table(timelines)))
+    if names := [str(path) for path in (*written[:3], budget, scores) if path]:
+        say(f"Wrote {', '.join(names)}" + f" and {len(written) - 3} more" * (len(written) > 3))
+    write_report(args, timelines)
+    if failures and len(clips) > 1:
+        warn(f"{failures} of {len(clips)} recordings could not be read to their end")
+    if saved and not args.cache and not failures:
+        shutil.rmtree(saved.folder, ignore_errors=True)
+    return min(failures, 1)
+
+
+def _show_events(args: Namespace, timeline: "Timeline") -> None:
+    from kinelex.datasets import event_record
+
+    clip = timeline.clip
+    if args.json:
+        for event in timeline.events:
+            show_json(event_record(clip, event))
+    elif not args.output:
+        show(f"{event_table(clip.name + f' [{clip.crop}]' * bool(clip.crop), timeline.events)}\n")
+
+
+def totals_table(timelines: list["Timeline"]) -> Table:
+    from kinelex.datasets import totals
+
+    rows = [
+        [row["label"], str(row["count"]), *(clock(row[name]) for name in ("total", "mean", "first"))]
+        for row in totals(timelines)
+    ]
+    watched = clock(sum(timeline.end - timeline.start for timeline in timelines))
+    title = f"Totals over {watched} of video" + f" in {len(timelines)} recordings" * (len(timelines) > 1)
+    return Table(title, ["Behaviour", "Count", "Total time", "Mean bout", "First at"], rows)

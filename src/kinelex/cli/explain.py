@@ -1,0 +1,34 @@
+"""Write a video again, with the places that spoke for and against its label."""
+
+from argparse import ArgumentParser, Namespace
+
+from kinelex.cli.options import add_running, add_view, ending_in, listed_videos
+from kinelex.cli.terminal import show
+from kinelex.errors import SettingError
+from kinelex.progress import say
+from kinelex.tables import event_table
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("video", metavar="VIDEO")
+    parser.add_argument("-o", "--output", required=True, type=ending_in(".mp4"), metavar="FILE.mp4")
+    parser.add_argument("--label", help="explain this label instead of the model's own")
+    add_view(parser)
+    add_running(parser, cluster=False)
+
+
+def run(args: Namespace) -> None:
+    from kinelex.applying.explaining import explain
+    from kinelex.files import check_outputs
+    from kinelex.model.model import Model
+    from kinelex.report import write_overlay
+
+    clip, *others = listed_videos(args, [args.video])
+    if others:
+        raise SettingError("explain takes one video and one crop")
+    check_outputs([args.output], [args.model, clip.path])
+    explanation = explain(Model.load(args.model), clip, args.label)
+    write_overlay(args.output, explanation)
+    show(event_table(clip.name, explanation.verdicts))
+    say(f"Wrote {args.output}")

@@ -1,0 +1,122 @@
+"""Options that several commands share."""
+
+import re
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from kinelex.cli.terminal import without_passwords
+from kinelex.errors import SettingError
+from kinelex.tables import printable
+
+if TYPE_CHECKING:
+    from kinelex.types import Clip
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a later version adds an option.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(without_passwords(message))}\nSee: {self.prog} --help\n")
+
+
+def several(kind: Callable[[str], object], separators: str = ",") -> dict[str, Any]:
+    """The settings of an option whose values follow it, with spaces or commas between them."""
+
+    class Several(Action):
+        def __call__(self, parser: ArgumentParser, args: Namespace, values: Any, flag: str | None = None) -> None:
+            parts = [part for value in values for part in re.split(f"[{separators}]", value) if part]
+            try:
+                setattr(args, self.dest, [kind(part) for part in parts])
+            except ValueError:
+                parser.error(f"argument {flag}: cannot use {' '.join(values)!r}")
+
+    return {"action": Several, "nargs": "+"}
+
+
+def assignments(texts: Iterable[str]) -> list[str]:
+    """`a=1 b=2` or `a=1,b=2`, one by one."""
+    return [part for text in texts for part in (text.split(",") if text.count("=") > 1 and "," in text else [text])]
+
+
+def ending_in(*suffixes: str) -> Callable[[str], str]:
+    """The type of an output path. Asking for its extension keeps a slip from overwriting a video."""
+
+    def output(path: str) -> str:
+        if Path(path).suffix.lower() not in suffixes:
+            raise ArgumentTypeError(f"{path} must end in {' or '.join(suffixes)}")
+        return path
+
+    return output
+
+
+def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these options that the user set. The library holds the defaults of the others."""
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def add_running(parser: ArgumentParser, *, seed: bool = False, cluster: bool = True) -> None:
+    group = parser.add_argument_group("running")
+    if seed:
+        group.add_argument("--seed", type=int, default=0, help="the same seed gives the same result (default: 0)")
+    group.add_argument("-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: one a core)")
+    if cluster:
+        group.add_argument("--cluster", metavar="ADDRESS", help="spread the work over this Dask scheduler's workers")
+    group.add_argument("--no-cache", dest="cache", action="store_false", help="neither read nor write the cache")
+    group.add_argument("-q", "--quiet", action="store_true", help="print only results, warnings and errors")
+
+
+def add_json(parser: ArgumentParser, shape: str) -> None:
+    parser.add_argument("--json", action="store_true", help=f"print {shape}")
+
+
+def add_report(parser: ArgumentParser) -> None:
+    kind = ending_in(".html", ".htm")
+    parser.add_argument("--report", type=kind, metavar="FILE.html", help="write a page that works offline")
+
+
+def add_view(parser: ArgumentParser, *, many_crops: bool = False) -> None:
+    group = parser.add_argument_group("video")
+    group.add_argument(
+        "--crop",
+        action="append",
+        default=[],
+        metavar="X,Y,W,H",
+        help="use only this region, in pixels from the top left" + "; repeat it for several cages" * many_crops,
+    )
+    group.add_argument("--fps", type=float, help="the frame rate of image folders, TIFF stacks and raw streams")
+
+
+def add_working_size(parser: ArgumentParser, defaults: tuple[str, str]) -> None:
+    group = parser.add_argument_group("features")
+    group.add_argument("--features", choices=("dense", "stip"), help="dense motion, or space-time interest points")
+    group.add_argument("--size", type=int, metavar="ROWS", help=f"the working height (default: {defaults[0]})")
+    group.add_argument("--rate", type=float, metavar="FPS", help=f"the working frame rate (default: {defaults[1]})")
+
+
+def one_crop(args: Namespace) -> Any:
+    if len(args.crop) > 1:
+        raise SettingError("give one --crop here; a table's crop column can give each video its own")
+    return args.crop[0] if args.crop else None
+
+
+def listed_videos(args: Namespace, sources: Iterable[str]) -> list["Clip"]:
+    from kinelex.datasets import list_videos
+    from kinelex.types import Crop
+
+    for source in sources:
+        if source == "-" or "://" in source:
+            raise SettingError(f"{source}: only `kinelex detect` reads a stream, and only one at a time")
+    return list_videos(sources, crops=[Crop.parse(crop) for crop in args.crop], fps=args.fps)
+
+
+def write_report(args: Namespace, result: Any) -> None:
+    if args.report:
+        from kinelex import report
+        from kinelex.progress import say
+
+        report.write_report(args.report, result, command=args.command, n_jobs=args.jobs)
+        say(f"Wrote {args.report}")

@@ -1,0 +1,75 @@
+"""Label clips."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kinelex.cli.options import add_json, add_running, add_view, listed_videos
+from kinelex.cli.terminal import fail, show, show_json
+from kinelex.tables import Table, percent
+
+if TYPE_CHECKING:
+    from kinelex.applying.clips import Prediction
+    from kinelex.applying.videos import Video
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument(
+        "videos", nargs="+", metavar="VIDEO", help="videos, folders or tables of them, or feature files"
+    )
+    parser.add_argument(
+        "--min-confidence", type=float, default=0.0, metavar="P", help="say unknown below this probability"
+    )
+    add_json(parser, "a JSON line a video")
+    add_view(parser, many_crops=True)
+    add_running(parser)
+
+
+def run(args: Namespace) -> int:
+    from kinelex.applying.clips import predict_clips
+    from kinelex.arrays import require_number
+    from kinelex.features.cache import FeatureCache
+    from kinelex.model.model import Model
+
+    require_number("--min-confidence", args.min_confidence, 0, 1)
+    model, videos, failures = Model.load(args.model), _videos(args), 0
+    rows = []
+    for prediction, video in zip(
+        predict_clips(model, videos, FeatureCache() if args.cache else None), videos, strict=True
+    ):
+        record = _record(prediction, args.min_confidence)
+        if crop := getattr(video, "crop", None):
+            record["crop"] = str(crop)
+        if args.json:
+            show_json(record)
+        if prediction.error:
+            failures += 1
+            fail(prediction.error)
+        elif not args.json:
+            name = f"{prediction.path} [{crop}]" if crop else prediction.path
+            confidence = "no action seen" if prediction.idle else percent(prediction.confidence)
+            rows.append([name, record["label"] or "unknown", confidence])
+    if rows:
+        show(Table("", ["Video", "Label", "Confidence"], rows, 2))
+    return min(failures, 1)
+
+
+def _videos(args: Namespace) -> list["Video"]:
+    from kinelex.features.storage import holds_features, load_features
+
+    videos: list[Video] = []
+    for clip in listed_videos(args, args.videos):
+        videos += load_features(clip.name, fps=args.fps or 25.0) if holds_features(Path(clip.name)) else [clip]
+    return videos
+
+
+def _record(prediction: "Prediction", min_confidence: float) -> dict[str, Any]:
+    if prediction.error:
+        return {"path": prediction.path, "error": str(prediction.error)}
+    return {
+        "path": prediction.path,
+        "label": None if prediction.abstains(min_confidence) else prediction.label,
+        "confidence": round(prediction.confidence, 8),
+        "probabilities": {label: round(value, 8) for label, value in prediction.probabilities.items()},
+    }

@@ -1,0 +1,98 @@
+"""Results go to standard output; progress and messages to standard error."""
+
+import io
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property, partial
+from typing import Any
+
+from kinelex.progress import Advance, log, showing
+from kinelex.tables import printable
+
+
+def never_fail_to_encode() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def without_passwords(text: str) -> str:
+    if ":/" not in text:
+        return text
+    from kinelex.video.live import redacted
+
+    return redacted(text)
+
+
+def show(*results: object) -> None:
+    """Print results, with an empty line between them."""
+    print("\n\n".join(map(printable, results)), flush=True)
+
+
+def show_json(record: object) -> None:
+    print(json.dumps(record), flush=True)
+
+
+def tell(message: object) -> None:
+    print(printable(without_passwords(str(message))), file=sys.stderr, flush=True)
+
+
+def fail(cause: object) -> None:
+    tell(f"kinelex: {cause}")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell("Note: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+
+class _Bars:
+    """The bars of a terminal. Each vanishes when it is done."""
+
+    @cached_property
+    def _progress(self) -> Any:
+        from rich import progress
+        from rich.console import Console
+
+        return progress.Progress(
+            progress.TextColumn("{task.description}"),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            console=Console(stderr=True, soft_wrap=True),
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=sys.stdout.isatty(),
+        )
+
+    @contextmanager
+    def __call__(self, title: str, total: int) -> Iterator[Advance]:
+        task = self._progress.add_task(title, total=total)
+        self._progress.start()
+        try:
+            yield partial(self._progress.advance, task)
+        finally:
+            self._progress.remove_task(task)
+            if not self._progress.tasks:
+                self.close()
+
+    def close(self) -> None:
+        if "_progress" in vars(self):
+            self._progress.stop()
+
+
+@contextmanager
+def reporting(quiet: bool) -> Iterator[None]:
+    """Show the library's messages, and on a terminal its progress. Even `quiet` shows what affects the result."""
+    handler, bars = _Messages(), _Bars()
+    log.addHandler(handler)
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    try:
+        with showing(bars) if sys.stderr.isatty() and not quiet else nullcontext():
+            yield
+    finally:
+        bars.close()
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
