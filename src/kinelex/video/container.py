@@ -83,7 +83,7 @@ class Decoder:
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
         stamp = frame.time if self._timed and frame.pts is not None else None
-        return Picture(self._clock(stamp), partial(self._luma, frame))
+        return Picture(self._clock(stamp), partial(self._luma, frame), partial(self._luma.colours, frame))
 
 
 class LiveDecoder(Decoder):

@@ -52,6 +52,9 @@ class _Numbered:
     def _image(self, index: int) -> Array:
         raise NotImplementedError
 
+    def _colours(self, index: int) -> Array:
+        return self._image(index)
+
     def _load(self, index: int) -> tuple[Array, Layout]:
         try:
             with _decoding(self.name):
@@ -64,7 +67,7 @@ class _Numbered:
     def pictures(self, start: float = 0.0) -> Iterator[Picture]:
         rate = self.rate or 1.0
         for index in range(min(int(start * rate), self._count - 1), self._count):
-            yield Picture(index / rate, partial(self._load, index))
+            yield Picture(index / rate, partial(self._load, index), partial(self._colours, index))
 
     def close(self) -> None:
         pass
@@ -99,6 +102,10 @@ class ImageFolder(_Numbered):
                 return _tiff_page(file, tiff, 0)
         return _read_image(file)
 
+    def _colours(self, index: int) -> Array:
+        file = self._files[index]
+        return self._image(index) if file.suffix.lower() in TIFF_SUFFIXES else _read_image(file, mode="RGB")
+
 
 class TiffStack(_Numbered):
     def __init__(self, clip: Clip, path: Path) -> None:
@@ -130,7 +137,7 @@ class TiffStack(_Numbered):
         self._tiff.close()
 
 
-def _read_image(file: Path, page: int = 0) -> Array:
+def _read_image(file: Path, page: int = 0, mode: str = "L") -> Array:
     from PIL import Image, ImageOps
 
     with _decoding(file), Image.open(file) as image:
@@ -139,7 +146,7 @@ def _read_image(file: Path, page: int = 0) -> Array:
         upright = ImageOps.exif_transpose(image)
         if upright.mode.startswith("I"):
             return np.asarray(upright).astype(np.uint16)
-        return np.asarray(upright if upright.mode == "F" else upright.convert("L"))
+        return np.asarray(upright if upright.mode == "F" else upright.convert(mode))
 
 
 def _open_tiff(path: Path) -> Any:

@@ -23,9 +23,12 @@ class Luma:
 
     def __init__(self, pixel_aspect: float = 1.0) -> None:
         self._pixel_aspect = pixel_aspect
-        self._reformatter = VideoReformatter()
+        self._reformatter, self._to_rgb = VideoReformatter(), VideoReformatter()
         self._layouts: dict[tuple[object, ...], Layout] = {}
         self._quarter_turns: int | None = None
+
+    def colours(self, frame: av.VideoFrame) -> Array:
+        return self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
 
     def __call__(self, frame: av.VideoFrame) -> tuple[Array, Layout]:
         if self._quarter_turns is None:

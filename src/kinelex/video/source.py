@@ -32,10 +32,14 @@ class Layout:
 
 
 class Picture(NamedTuple):
-    """A stored frame. `load` gives its grey values, whose rows may be longer than `layout.width`."""
+    """A stored frame. `load` gives its grey values, whose rows may be longer than `layout.width`.
+
+    `colours` gives it for showing to people, as `(y, x)` or `(y, x, channels)`.
+    """
 
     time: float
     load: Callable[[], tuple[Array, Layout]]
+    colours: Callable[[], Array]
 
 
 class Source(Protocol):
