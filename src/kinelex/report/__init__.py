@@ -1,1 +1,5 @@
-"""Pages, plots and overlay videos."""
+"""Pictures of results: pages, plots and overlay videos."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

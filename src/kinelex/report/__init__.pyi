@@ -1,0 +1,13 @@
+from .overlay import overlay_frames as overlay_frames
+from .overlay import write_overlay as write_overlay
+from .plots.classes import plot_classes as plot_classes
+from .plots.classes import plot_comparison as plot_comparison
+from .plots.classes import plot_confusion as plot_confusion
+from .plots.classes import plot_descriptors as plot_descriptors
+from .plots.classes import plot_groups as plot_groups
+from .plots.curves import plot_learning_curve as plot_learning_curve
+from .plots.curves import plot_reliability as plot_reliability
+from .plots.curves import plot_roc as plot_roc
+from .plots.sweep import plot_sweep as plot_sweep
+from .plots.timeline import plot_timeline as plot_timeline
+from .writing import write_report as write_report

@@ -1,0 +1,118 @@
+"""A video again, with the model's verdict and the places behind it."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from matplotlib import style as styles
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from kinelex.applying.explaining import Explanation
+from kinelex.report.lettering import legible, plain
+from kinelex.report.plots.style import INK, ORANGE, SKY
+from kinelex.types import Array, Event, PathLike
+from kinelex.video import header, write_video
+from kinelex.video.colour import colour_frames
+
+_ROWS = (360, 720)  # small videos grow, so that the marks and the text are sharp
+_FASTEST = 60.0
+_NARROWEST = 320
+_FAINTEST = 0.15  # of the strongest effect; weaker places are not marked
+
+
+def write_overlay(path: PathLike, explanation: Explanation) -> None:
+    """Write the explained video as H.264 in MP4, a frame at a time."""
+    rate = min(header(explanation.clip).fps or _FASTEST, _FASTEST)
+    write_video(path, overlay_frames(explanation, rate), rate)
+
+
+def overlay_frames(explanation: Explanation, fps: float) -> Iterator[Array]:
+    """The overlay's RGB frames, `fps` a second: a caption above the picture, and a box on each place that counted."""
+    clip = explanation.clip
+    rows = int(np.clip(clip.crop.height if clip.crop else header(clip).height, *_ROWS)) // 2 * 2
+    marks, verdicts = _Marks(explanation), explanation.verdicts
+    spans = np.array([(verdict.start, verdict.end) for verdict in verdicts]).reshape(-1, 2)
+    if len(verdicts) == 1 and spans[0, 0] <= (clip.start or 0.0) + 1 / fps:
+        spans[0, 0] = -np.inf  # a clip's verdict starts on the model's first frame, which may follow the video's
+    for index, frame in enumerate(colour_frames(clip, rows, fps)):
+        time = (clip.start or 0.0) + (index + 0.5) / fps
+        picture = Image.fromarray(frame)
+        marks.draw(picture, time)
+        current = np.flatnonzero((spans[:, 0] <= time) & (time < spans[:, 1] + 2 / fps))
+        lasting = [verdicts[i] for i in current if time < spans[i, 1]] or [verdicts[i] for i in current]
+        caption = _caption(caption_text(lasting, bool(verdicts)), max(picture.width, _NARROWEST), rows // 18 * 2)
+        page = Image.new("RGB", (caption.width, caption.height + rows), INK)
+        page.paste(caption)
+        page.paste(picture, ((page.width - picture.width) // 2, caption.height))
+        yield np.asarray(page)
+
+
+def caption_text(current: Sequence[Event], any_verdict: bool) -> str:
+    if not current:
+        return "–" if any_verdict else "No action found"
+    return " + ".join(f"{legible(event.label)}  {event.confidence:.0%}" for event in current)
+
+
+class _Marks:
+    """The places worth a box, each with its effect as a share of the strongest, from −1 to 1."""
+
+    def __init__(self, explanation: Explanation) -> None:
+        places, effects = explanation.places, explanation.effects
+        order = np.argsort(places[:, 0], kind="stable")
+        places, strengths = places[order], effects[order].astype(float)
+        scales = np.zeros(len(places))
+        for verdict in explanation.verdicts:  # each has its own scale, or one loud event would hide all others
+            own = slice(*np.searchsorted(places[:, :2].mean(axis=1), [verdict.start, verdict.end + 0.5]))
+            scales[own] = np.abs(strengths[own]).max(initial=0)
+        strengths = np.divide(strengths, scales, out=np.zeros(len(places)), where=scales > 0)
+        kept = np.abs(strengths) >= _FAINTEST
+        self._places, self._strengths = places[kept], strengths[kept]
+        self._starts = np.ascontiguousarray(self._places[:, 0])
+        self._longest = float((places[:, 1] - places[:, 0]).max(initial=0))
+
+    def draw(self, picture: Image.Image, time: float) -> None:
+        near = slice(*np.searchsorted(self._starts, [time - self._longest, time], side="right"))
+        boxes: dict[tuple[float, ...], float] = {}
+        for (_, end, top, left, bottom, right), strength in zip(self._places[near], self._strengths[near], strict=True):
+            if time < end:
+                box = (left * picture.width, top * picture.height, right * picture.width, bottom * picture.height)
+                boxes[box] = boxes.get(box, 0.0) + strength
+        pen = ImageDraw.Draw(picture, "RGBA")
+        for box, strength in boxes.items():
+            _draw_mark(pen, box, strength)
+
+
+def _draw_mark(pen: ImageDraw.ImageDraw, box: Sequence[float], strength: float) -> None:
+    """A box with a plus or a minus in its corner, so that colour is not the only cue."""
+    unit = max(round((box[3] - box[1]) / 30), 1)
+    left, top = round(box[0]) + unit // 2, round(box[1]) + unit // 2
+    right, bottom = max(round(box[2]) - unit, left), max(round(box[3]) - unit, top)
+    colour, weight = ImageColor.getrgb(SKY if strength > 0 else ORANGE), min(abs(strength), 1.0)
+    pen.rectangle(
+        (left, top, right, bottom), (*colour, round(120 * weight)), (*colour, round(130 + 125 * weight)), unit
+    )
+    pen.rectangle((left, top, left + 7 * unit - 1, top + 7 * unit - 1), colour)
+    pen.rectangle((left + unit, top + 3 * unit, left + 6 * unit - 1, top + 4 * unit - 1), INK)
+    if strength > 0:
+        pen.rectangle((left + 3 * unit, top + unit, left + 4 * unit - 1, top + 6 * unit - 1), INK)
+
+
+@lru_cache(maxsize=8)
+def _caption(text: str, width: int, height: int) -> Image.Image:
+    """The verdict on the left and the key on the right. Matplotlib sets the verdict, since it can mix fonts."""
+    gap, key_font = height // 4, ImageFont.load_default(0.42 * height)
+    with styles.context("default"):
+        figure = Figure((width / 64, height / 64), 64, facecolor=INK)
+        canvas, room = FigureCanvasAgg(figure), width - 2 * gap - 4 * height
+        verdict = figure.text(gap / width, 0.32, text, color="white", size=0.6 * height, **plain(text))
+        verdict.set_fontsize(0.6 * height * min(room / verdict.get_window_extent().width, 1.0))
+        canvas.draw()  # type: ignore[no-untyped-call]
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
+    pen, right = ImageDraw.Draw(image), float(width)
+    for word, colour in (("- against", ORANGE), ("+ for", SKY)):
+        right -= 1.5 * gap
+        pen.text((right, 0.68 * height), word, colour, key_font, "rs")
+        right -= pen.textlength(word, key_font)
+    return image

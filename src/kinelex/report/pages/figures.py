@@ -1,0 +1,30 @@
+"""Plots as pictures for a page."""
+
+import io
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from kinelex.report.previews import data_uri
+
+_SETTINGS: dict[Any, Any] = {"svg.hashsalt": "kinelex", "font.size": 10.5}
+
+
+class Picture(NamedTuple):
+    title: str
+    caption: str
+    source: str
+
+
+def picture(
+    title: str, caption: str, size: tuple[float, float], plot: Callable[..., object], result: object, **options: object
+) -> Picture:
+    """Draw a plot as SVG, whatever backend and style the caller has chosen for their own."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    buffer = io.BytesIO()
+    with style.context(["default", _SETTINGS]):
+        figure = Figure(size, layout="constrained")
+        plot(result, figure.add_subplot(), **options)
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    return Picture(title, caption, data_uri("image/svg+xml", buffer.getvalue()))

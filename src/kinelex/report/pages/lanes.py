@@ -1,0 +1,126 @@
+"""Timelines for a page: a lane for each label, whose size is bounded however long the recordings are."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kinelex.datasets import totals
+from kinelex.datasets.dataset import Bout
+from kinelex.report.pages.media import Media, in_turns
+from kinelex.report.strips import Strips
+from kinelex.report.wording import counted, time_ticks
+from kinelex.types import Event
+
+MOST_RECORDINGS = 300
+MOST_BUTTONS = 10_000
+MOST_PREVIEWS = 150
+_MOST_COLUMNS = 300_000  # over all lanes, for the events that get no button
+
+
+class Button(NamedTuple):
+    """`left` and `width` are percentages of the lane."""
+
+    video: int
+    left: float
+    width: float
+    confidence: float | None
+
+
+class Track(NamedTuple):
+    """`outline` is an SVG path, `columns` wide, over the intervals that have no button."""
+
+    kind: str
+    buttons: list[Button]
+    outline: str
+    columns: int
+
+
+class Lanes(NamedTuple):
+    """The drawn `recordings`, a `note` on what was left out, and the videos that should get a preview."""
+
+    recordings: list[dict[str, Any]]
+    note: str
+    wanted: list[int]
+
+
+def _ranked(intervals: Sequence[Bout | Event]) -> list[Bout | Event]:
+    """The surest event, or longest bout, of each label, then the next of each."""
+    by_label: dict[str, list[Bout | Event]] = {}
+    for one in sorted(intervals, key=lambda one: -getattr(one, "confidence", one.end - one.start)):
+        by_label.setdefault(one.label, []).append(one)
+    return in_turns(by_label.values())
+
+
+def _percent(strips: Strips, time: float) -> float:
+    return round(100 * (time - strips.start) / (strips.end - strips.start), 3)
+
+
+def _span(strips: Strips, start: float, end: float) -> tuple[float, float]:
+    return _percent(strips, start), round(_percent(strips, end) - _percent(strips, start), 3)
+
+
+def _outline(strips: Strips, intervals: Sequence[Bout | Event], columns: int) -> str:
+    """Bars as high as the share of each column that the intervals fill."""
+    if not intervals:
+        return ""
+    edges = np.linspace(strips.start, strips.end, columns + 1)
+    passed = []
+    for times in (np.sort([one.start for one in intervals]), np.sort([one.end for one in intervals])):
+        count = np.searchsorted(times, edges)
+        passed.append(count * edges - np.concatenate([[0], np.cumsum(times)])[count])
+    heights = np.ceil(9 * np.diff(passed[0] - passed[1]) / np.diff(edges) - 1e-3).clip(0, 9).astype(int)
+    steps = np.flatnonzero(np.diff(heights, prepend=0))
+    return "M0 9" + "".join(f"H{x}V{9 - heights[x]}" for x in steps) + f"H{columns}V9"
+
+
+def lay_out(all_strips: Sequence[Strips], media: Media, pages: int = 1) -> Lanes:
+    """The lanes of some recordings, which share a page with `pages - 1` other such sets."""
+    eventful = sorted(range(len(all_strips)), key=lambda index: -len(all_strips[index].timeline.events))
+    shown = [all_strips[index] for index in sorted(eventful[: MOST_RECORDINGS // pages])]
+    ranked = in_turns(
+        [(index, one) for one in _ranked(group)[:MOST_BUTTONS]]
+        for index, strips in enumerate(shown)
+        for group in (strips.timeline.events, strips.bouts or ())
+    )[: MOST_BUTTONS // pages]
+    videos = {(index, id(one)): media.part(shown[index].timeline.clip, one.start, one.end) for index, one in ranked}
+    columns = int(np.clip(_MOST_COLUMNS // pages // max(sum(len(s.labels) for s in shown), 1), 10, 400))
+
+    def track(index: int, kind: str, own: Sequence[Bout | Event]) -> Track:
+        buttons = [
+            Button(videos[index, id(one)], *_span(shown[index], one.start, one.end), getattr(one, "confidence", None))
+            for one in own
+            if (index, id(one)) in videos
+        ]
+        rest = [one for one in own if (index, id(one)) not in videos]
+        return Track(kind, buttons, _outline(shown[index], rest, columns), columns)
+
+    recordings = []
+    for index, strips in enumerate(shown):
+        timeline, lanes = strips.timeline, []
+        kinds: dict[str, Sequence[Bout | Event]] = {"detected": timeline.events}
+        if strips.bouts is not None:
+            kinds = {"true": strips.bouts, "predicted": timeline.events}
+        sums = {row["label"]: row for row in totals([timeline])}
+        for label in strips.labels:
+            own = {kind: [one for one in group if one.label == label] for kind, group in kinds.items()}
+            if any(own.values()):
+                tracks = [track(index, kind, group) for kind, group in own.items()]
+                lanes.append({"label": label, "tracks": tracks, "totals": sums.get(label)})
+        recordings.append(
+            {
+                "name": media.title(timeline.clip),
+                "seconds": timeline.end - timeline.start,
+                "events": len(timeline.events),
+                "error": timeline.error and media.tidied(timeline.error, timeline.clip),
+                "lanes": lanes,
+                "ticks": {_percent(strips, t): text for t, text in time_ticks(strips.start, strips.end, 5).items()},
+                "unscored": [_span(strips, *span) for span in strips.unscored],
+            }
+        )
+    notes = []
+    if len(shown) < len(all_strips):
+        notes.append(f"Drawn are the {len(shown)} of {counted(len(all_strips), 'recording')} with the most events.")
+    if len(videos) < sum(len(s.timeline.events) + len(s.bouts or ()) for s in shown):
+        notes.append(f"The {len(videos):,} most confident events can be played; pale bars show the time of the others.")
+    return Lanes(recordings, " ".join(notes), list(videos.values()))

@@ -1,0 +1,99 @@
+"""The videos of a page: what it calls them, how it links them, and which get a preview."""
+
+import os
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from kinelex.applying.videos import Video
+from kinelex.datasets.locate import is_url
+from kinelex.datasets.writing import link
+from kinelex.report.previews import clip_preview, make_previews
+from kinelex.report.wording import clock
+from kinelex.types import Clip, PathLike
+from kinelex.video.live import redacted
+
+_Item = TypeVar("_Item")
+
+
+def in_turns(lists: Iterable[Sequence[_Item]]) -> list[_Item]:
+    """The first of each list, then the second of each, and so on."""
+    return [item for turn in zip_longest(*lists) for item in turn if item is not None]
+
+
+def _file(video: Video) -> Path | None:
+    name = video.path if isinstance(video, Clip) else video.name
+    return Path(os.path.abspath(name)) if name and not is_url(name) else None  # noqa: PTH100
+
+
+class Media:
+    """Numbers the videos that a page shows. Names leave out the folder that they all share."""
+
+    def __init__(self, page: PathLike, videos: Iterable[Video]) -> None:
+        self._page = page
+        try:
+            self._folder: str | None = os.path.commonpath([file.parent for file in map(_file, videos) if file])
+        except ValueError:  # no files, or files on several drives
+            self._folder = None
+        self._numbers: dict[Hashable, int] = {}
+        self._videos: list[Video] = []
+        self._previews: dict[int, str] = {}
+
+    def name(self, video: Video) -> str:
+        if file := _file(video):
+            return file.relative_to(self._folder).as_posix() if self._folder else file.name
+        return redacted(video.name) or "<features>"
+
+    def title(self, video: Video) -> str:
+        """The name, and which part of the video it is."""
+        if not isinstance(video, Clip):
+            return self.name(video)
+        span = f"{clock(video.start or 0)}–{clock(video.end) if video.end else 'end'}"
+        return (
+            self.name(video) + f", {span}" * bool(video.start or video.end) + f", crop {video.crop}" * bool(video.crop)
+        )
+
+    def tidied(self, message: str, video: Video) -> str:
+        """A message about a video, without the path that it starts with."""
+        return redacted(message.removeprefix(f"{video.name}: ").replace(video.name, self.name(video)))
+
+    def number(self, video: Video) -> int:
+        key: Hashable = id(video)
+        if isinstance(video, Clip):
+            key = (video.path or id(video.source), video.start, video.end, video.crop)
+        if key not in self._numbers:
+            self._numbers[key] = len(self._videos)
+            self._videos.append(video)
+        return self._numbers[key]
+
+    def part(self, clip: Clip, start: float, end: float) -> int:
+        """The number of an interval of a recording."""
+        return self.number(replace(clip, start=max(start, 0.0), end=max(end, start + 1e-3)))
+
+    def preview(self, numbers: Iterable[int], most: int) -> None:
+        """Make previews of the first `most` of these videos."""
+        clips = {n: video for n in numbers if isinstance(video := self._videos[n], Clip) and not is_url(video.name)}
+        wanted = list(clips)[:most]
+        made = make_previews(clip_preview, [clips[number] for number in wanted])
+        self._previews |= {number: preview for number, preview in zip(wanted, made, strict=True) if preview}
+
+    def _link(self, clip: Clip) -> str | None:
+        file = _file(clip)
+        return quote(os.fsencode(link(clip, self._page))) if file and os.path.isfile(file) else None  # noqa: PTH113
+
+    def for_script(self) -> dict[str, Any]:
+        """`files` are `[name, link]`, and `videos` are `[file's number, start, end]`."""
+        numbers: dict[Hashable, int] = {}
+        files, videos = [], []
+        for video in self._videos:
+            clip = video if isinstance(video, Clip) else None
+            key = (video.name, clip.crop if clip else "features")
+            if key not in numbers:
+                numbers[key] = len(files)
+                name = self.title(replace(clip, start=None, end=None) if clip else video)
+                files.append([name, clip and self._link(clip)])
+            videos.append([numbers[key], round(video.start or 0.0, 3), video.end and round(video.end, 3)])
+        return {"files": files, "videos": videos, "previews": self._previews}

@@ -1,0 +1,92 @@
+"""One result becomes one page that needs no other file."""
+
+import platform
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+import kinelex
+from kinelex.datasets.writing import write_text
+from kinelex.errors import SettingError
+from kinelex.evaluation.results import ClipEvaluation, Evaluation, RecordingEvaluation
+from kinelex.parallel import using_jobs
+from kinelex.report.wording import clock, counted, duration
+from kinelex.tables import percent
+from kinelex.types import PathLike, Timeline
+from kinelex.video.live import redacted
+
+if TYPE_CHECKING:
+    from kinelex.evaluation.sweeping import Sweep
+
+_LIBRARIES = ("av", "numba", "numpy", "scikit-learn", "scipy")
+
+
+def write_report(
+    path: PathLike,
+    result: "Evaluation | Sweep | Timeline | Sequence[Evaluation] | Sequence[Timeline]",
+    *,
+    command: str | None = None,
+    n_jobs: int | None = -1,
+) -> None:
+    """Write a page that works offline. It holds its own plots and previews, and links the videos relative to itself.
+
+    Args:
+        path: The HTML file. An earlier one stays whole until the new one is.
+        result: What `evaluate`, `compare`, `sweep` or `Recognizer.timelines` returned.
+        command: The command line to record on the page.
+        n_jobs: Workers for the previews; −1 is every core.
+    """
+    with using_jobs(n_jobs):
+        template, content = _page(path, result)
+    versions = {"kinelex": kinelex.__version__, "Python": platform.python_version()}
+    versions |= {name: metadata.version(name) for name in _LIBRARIES}
+    page = _templates().get_template(template)
+    write_text(path, page.generate(**content, command=command and _discreet(command), versions=versions))
+
+
+def _page(path: PathLike, result: Any) -> tuple[str, dict[str, Any]]:
+    # Each page is imported when it is needed: that of `detect` should not wait for Matplotlib or scikit-learn.
+    items = list(result) if isinstance(result, list | tuple) else [result]
+    if all(isinstance(item, Timeline) for item in items):
+        from kinelex.report.pages.detection import detection_page
+
+        return "detection.html", detection_page(path, items)
+    if any(all(isinstance(item, kind) for item in items) for kind in (ClipEvaluation, RecordingEvaluation)):
+        from kinelex.report.pages.evaluation import evaluation_page
+
+        return "evaluation.html", evaluation_page(path, items)
+    from kinelex.evaluation.sweeping import Sweep
+    from kinelex.report.pages.sweep import sweep_page
+
+    if isinstance(result, Sweep):
+        return "sweep.html", sweep_page(path, result)
+    kinds = ", ".join(sorted({type(item).__name__ for item in items}))
+    raise SettingError(f"a report shows evaluations of one kind, a sweep, or timelines; got {kinds}")
+
+
+def _discreet(command: str) -> str:
+    """The command without passwords, and without the folders that say whose machine it ran on."""
+    command = re.sub(r"\S*://\S*", lambda url: redacted(url[0]), command)
+    for folder, short in ((Path.cwd(), "."), (Path("~").expanduser(), "~")):
+        if folder.name:
+            command = re.sub(rf"(?<![^\s'\"=]){re.escape(str(folder))}(?![^\s'\"/\\])", short, command)
+    return command
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("kinelex.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "duration": duration, "clock": clock, "counted": counted}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
