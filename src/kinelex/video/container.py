@@ -1,166 +1,130 @@
-"""Video files and streams, through PyAV."""
+"""Video files: opening, seeking, and stopping at damage."""
 
 from collections.abc import Iterator
-from functools import partial
+from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
-from av.container import InputContainer
-from av.stream import Disposition
+from av.video.frame import PictureType
 
-from kinelex.errors import DamagedVideoError, VideoError
+from kinelex.errors import VideoError
 from kinelex.types import Clip
-from kinelex.video.luma import Luma
-from kinelex.video.source import MAX_PIXELS, Picture, check_size
-from kinelex.video.truncation import is_cut_off
+from kinelex.video.decoder import Decoder, open_container
+from kinelex.video.integrity import Integrity
+from kinelex.video.shortcuts import is_unused
+from kinelex.video.source import TOO_LARGE, Picture
 
 _NOT_VIDEO = frozenset({"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "imf", "sdp"})
 _INDEXED = ("mov", "matroska", "avi")
-_WITHOUT_TIMES = frozenset({"h264", "hevc", "mjpeg", "jpeg_pipe", "m4v"})
-_LONGEST_PAUSE = 3600.0  # a longer jump in the timestamps is a clock being set, not time passing
-
-
-class Clock:
-    """Turns timestamps, which may be missing, late, repeated or reset, into rising seconds from the first frame."""
-
-    def __init__(self, interval: float) -> None:
-        self._interval = interval
-        self._origin: float | None = None
-        self.last: float | None = None
-
-    def __call__(self, stamp: float | None) -> float:
-        expected = 0.0 if self.last is None else self.last + self._interval
-        if stamp is None:
-            time = expected
-        else:
-            if self._origin is None or (
-                self.last is not None and not -1.0 < stamp - self._origin - self.last < _LONGEST_PAUSE
-            ):
-                self._origin = stamp - expected
-            time = stamp - self._origin
-            if self.last is not None and time <= self.last:
-                time = self.last + 1e-4
-        self.last = time
-        return time
-
-
-class Decoder:
-    """The best video stream of an open container."""
-
-    def __init__(self, container: InputContainer, name: str, fps: float | None = None) -> None:
-        self.name = name
-        self._container = container
-        if container.format.name in _NOT_VIDEO and not isinstance(self, LiveDecoder):
-            raise VideoError(f"{name}: not a video, but text or a playlist")
-        moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-        if not moving:
-            raise VideoError(f"{name}: no video in this file")
-        best = container.streams.best("video")
-        self._stream = stream = next((s for s in moving if best and s.index == best.index), moving[0])
-        if stream.codec_context is None:
-            raise VideoError(f"{name}: no decoder for its video codec")
-        check_size(name, stream.width, stream.height)
-        stream.codec_context.thread_count = 1
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        self._timed = container.format.name not in _WITHOUT_TIMES
-        claimed = stream.guessed_rate if not self._timed else stream.average_rate or stream.guessed_rate
-        self.rate: float | None = float(claimed) if claimed and 1e-3 < float(claimed) < 1e5 else 25.0
-        if fps and not self._timed:
-            self.rate = fps
-        self.frames = stream.frames or None
-        self.duration: float | None = None
-        if stream.duration and stream.time_base:
-            self.duration = stream.duration * float(stream.time_base)
-        elif container.duration:
-            self.duration = container.duration / av.time_base
-        self.seekable = container.format.name.startswith(_INDEXED)
-        aspect = float(stream.sample_aspect_ratio or 1)
-        self._luma = Luma(aspect if 0.1 <= aspect <= 10 else 1.0)
-        self._clock = Clock(1 / self.rate)
-
-    def close(self) -> None:
-        self._container.close()
-
-    def _picture(self, frame: av.VideoFrame) -> Picture:
-        stamp = frame.time if self._timed and frame.pts is not None else None
-        return Picture(self._clock(stamp), partial(self._luma, frame), partial(self._luma.colours, frame))
-
-
-class LiveDecoder(Decoder):
-    """A stream that cannot be read twice, where a damaged frame is no reason to stop."""
-
-    def pictures(self, start: float = 0.0) -> Iterator[Picture]:
-        for packet in self._container.demux(self._stream):
-            try:
-                frames = self._stream.decode(packet)
-            except av.InvalidDataError:
-                continue
-            yield from map(self._picture, frames)
+_FEW_FRAMES = 8  # by which a header may overcount, or a decoder reorder
 
 
 class VideoFile(Decoder):
-    """A local file. It can make FFmpeg open no network address, whatever it holds."""
+    """A local file, to be read at `rate`. It can make FFmpeg open no network address, whatever it holds."""
 
-    def __init__(self, clip: Clip, path: Path, rows: int | None) -> None:
-        self._path = path
-        try:
-            container = av.open(
-                f"file:{path.absolute()}",
-                container_options={"protocol_whitelist": "file"},
-                options={"max_pixels": str(MAX_PIXELS), "threads": "1"},
-            )
-        except av.FFmpegError as error:
-            cut = is_cut_off(path, "mov") if isinstance(error, av.InvalidDataError) else False
-            cause = "it is cut off before its index" if cut else error.strerror
-            raise VideoError(f"{clip.name}: not a readable video ({cause})") from error
-        try:
-            super().__init__(container, clip.name, clip.fps)
-        except VideoError:
-            container.close()
-            raise
+    def __init__(self, clip: Clip, path: Path, rows: int | None, rate: float | None) -> None:
+        self._arguments = (clip, path, rows, rate)
+        with ExitStack() as opened:
+            try:
+                file = opened.enter_context(path.open("rb"))
+                container = opened.enter_context(open_container(f"file:{path.absolute()}", "file"))
+            except (av.FFmpegError, OSError) as error:
+                cut = isinstance(error, av.InvalidDataError) and Integrity(file, "mov").is_cut_off()
+                cause = "it is cut off before its index" if cut else error.strerror
+                raise VideoError(f"{clip.name}: not a readable video ({cause})") from error
+            if container.format.name in _NOT_VIDEO:
+                raise VideoError(f"{clip.name}: not a video, but text or a playlist")
+            super().__init__(container, clip.name, clip, rows)
+            self._integrity = Integrity(file, self._format)
+            self._opened = opened.pop_all()
+        self.seekable = self._format.startswith(_INDEXED)
+        is_fast = rate is not None and rate * self._clock.interval < 0.51 and self._format != "avi"
+        self._thinned_to = rate if is_fast and self.seekable and self._shortcuts.is_large else None
+
+    def close(self) -> None:
+        self._opened.close()
 
     def pictures(self, start: float = 0.0) -> Iterator[Picture]:
         frames = self._frames()
         if (first := next(frames, None)) is None:
-            raise VideoError(f"{self.name}: none of its frames can be decoded")
+            unsized = "" if self._stream.codec_context.width else f", or they are {TOO_LARGE}"
+            raise VideoError(f"{self.name}: none of its frames can be decoded{unsized}")
         picture = self._picture(first)
-        if start > 2.0 and self.seekable and first.pts is not None:
-            frames, picture = self._seek(first, start)
+        if start > 2.0 and self.seekable and self._clock.origin is not None:
+            if (found := self._seek(self._clock.origin, start)) is None:
+                yield from self._opened.enter_context(closing(VideoFile(*self._arguments))).pictures()
+                return
+            frames, picture = found
         yield picture
         yield from map(self._picture, frames)
-        if is_cut_off(self._path, self._container.format.name):
+        if self._integrity.is_cut_off():
             raise self._damage("the file is shorter than its header declares")
+        if not self._reached_claimed_end() and self._integrity.ends_badly(self.duration is not None):
+            raise self._damage("the rest of the file is missing or holds no frames")
 
-    def _seek(self, first: av.VideoFrame, start: float) -> tuple[Iterator[av.VideoFrame], Picture]:
-        """Go to a key frame at or before `start`, backing off where the index lands too late."""
-        assert first.pts is not None and self._stream.time_base is not None
-        for target in (start, start - 2.0, start - 30.0, -1.0):
+    def _reached_claimed_end(self) -> bool:
+        return (self._clock.last or 0.0) + _FEW_FRAMES * self._clock.interval >= (self.duration or float("inf"))
+
+    def _seek(self, origin: float, start: float) -> tuple[Iterator[av.VideoFrame], Picture] | None:
+        """Go to a frame at or before `start` that needs no earlier one, backing off where the index lands too late."""
+        for target in (start, start - 2.0, start - 30.0):
             self._clock.last = None
             try:
-                ticks = round(max(target, -1.0) / float(self._stream.time_base))
-                self._container.seek(max(first.pts + ticks, 0), stream=self._stream)
-            except av.FFmpegError:
+                self._container.seek(round((origin + max(target, 0.0)) / self._tick), stream=self._stream)
+                frames = self._frames()
+                # In an open group of pictures, those shown before the key frame lean on the group before.
+                frame = next((frame for frame in frames if frame.pict_type != PictureType.B), None)
+            except (av.FFmpegError, VideoError, OverflowError):
                 continue
-            frames = self._frames()
-            frame = next(frames, None)
-            if frame is not None and frame.pts is not None and frame.time - first.time <= start:
-                return frames, self._picture(frame)
-        raise VideoError(f"{self.name}: its index is damaged, so {start:.2f} s cannot be reached")
+            if frame is not None and frame.pict_type in (PictureType.I, PictureType.NONE):
+                stamp = self._stamp(frame)
+                if stamp is not None and 0 <= stamp - origin <= start:
+                    return frames, self._picture(frame)
+        return None
+
+    def _packets(self) -> Iterator[Any]:
+        """The stream's packets, up to where some are incomplete or missing."""
+        self._integrity.restart()
+        doubted, latest = 0, None
+        try:
+            for packet in self._container.demux(self._stream):
+                if not packet.size:  # the end, or a repeated frame: either would make the decoder stop
+                    continue
+                if self._clock.last is not None:
+                    if packet.is_corrupt and self._format != "mpegts":
+                        raise self._damage("a frame's data is incomplete")
+                    # MPEG-TS flags the seam of two joined files too. Only where data is lost does time jump ahead.
+                    doubted = 3 if packet.is_corrupt else max(doubted - 1, 0)
+                    jump = 0 if packet.dts is None or latest is None else packet.dts - latest
+                    if doubted and jump * self._tick > _FEW_FRAMES * self._clock.interval:
+                        raise self._damage("frames are missing")
+                if not self._integrity.leads_to(packet.pos):
+                    raise self._damage("frames are missing")
+                latest = packet.dts
+                yield packet
+            if doubted and self._integrity.ends_in_zeros():
+                raise self._damage("the rest of the file is zeros")
+        except av.FFmpegError:
+            if not self._reached_claimed_end():  # or else it stumbled over trailing bytes
+                raise
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         """Decoded frames up to the first damage. What lies before the first whole frame is not damage."""
-        started = False
+        codec, started = self._stream.codec_context, False
         patched: list[av.VideoFrame] = []  # a frame whose gaps the decoder filled in, and those after it
         try:
-            for packet in self._container.demux(self._stream):
-                if patched and packet.size:
+            for packet in chain(self._packets(), [None]):
+                if patched and packet is not None:
                     raise self._damage("a frame's data is corrupt")
-                if packet.is_corrupt and started:
-                    yield from self._stream.decode(None)
-                    raise self._damage("a frame's data is incomplete")
+                if self._thinned_to and packet is not None and None not in (packet.pts, self._clock.origin):
+                    time = packet.pts * self._tick - self._clock.origin
+                    unused = is_unused(time, self._clock.interval, self._thinned_to)
+                    codec.skip_frame = "NONREF" if unused else "DEFAULT"
                 try:
-                    frames = self._stream.decode(packet)
-                except av.InvalidDataError:
+                    frames = codec.decode(packet)
+                except av.FFmpegError:
                     if started:
                         raise
                     continue
@@ -171,12 +135,8 @@ class VideoFile(Decoder):
                         started = True
                         yield frame
         except av.FFmpegError as error:
-            raise self._damage(str(error.strerror)) from error
+            raise self._damage(error.strerror) from error
         # An MPEG stream declares no end, and recorders stop it after any packet, also inside the last frame.
-        if patched and self._container.format.name not in ("mpeg", "mpegts"):
+        if patched and (self._format not in ("mpeg", "mpegts") or self._integrity.ends_in_zeros()):
             raise self._damage("its last frame is incomplete")
         yield from patched
-
-    def _damage(self, cause: str) -> DamagedVideoError:
-        seconds = self._clock.last or 0.0
-        return DamagedVideoError(f"{self.name}: damaged or cut off after {seconds:.2f} s ({cause})", seconds)

@@ -11,7 +11,7 @@ import numpy as np
 from kinelex.errors import DamagedVideoError, KinelexError, VideoError
 from kinelex.types import Array, Clip
 from kinelex.video.kinds import TIFF_SUFFIXES, frame_files
-from kinelex.video.source import Layout, Picture, check_size
+from kinelex.video.source import TOO_LARGE, Layout, Picture, check_size
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SECONDS = {"ms": 1e-3, "msec": 1e-3, "µs": 1e-6, "us": 1e-6, "min": 60.0, "h": 3600.0}
@@ -140,10 +140,14 @@ class TiffStack(_Numbered):
 def _read_image(file: Path, page: int = 0, mode: str = "L") -> Array:
     from PIL import Image, ImageOps
 
-    with _decoding(file), Image.open(file) as image:
-        check_size(str(file), *image.size)
-        image.seek(page)
-        upright = ImageOps.exif_transpose(image)
+    with _decoding(file):
+        try:
+            with Image.open(file) as image:
+                image.seek(page)
+                check_size(str(file), *image.size)
+                upright = ImageOps.exif_transpose(image)
+        except Image.DecompressionBombError as error:
+            raise VideoError(f"{file}: frames {TOO_LARGE}") from error
         if upright.mode.startswith("I"):
             return np.asarray(upright).astype(np.uint16)
         return np.asarray(upright if upright.mode == "F" else upright.convert(mode))
@@ -168,16 +172,18 @@ def _tiff_page(path: Path, tiff: Any, index: int) -> Array:
     import tifffile
 
     with _decoding(path):
-        first = tiff.pages.first
-        check_size(str(path), first.imagewidth, first.imagelength)
+        page = tiff.pages[index if index < len(tiff.pages) else 0]
+        check_size(str(path), page.imagewidth, page.imagelength)
+        if page.imagedepth > 1 or page.samplesperpixel > 4:
+            raise VideoError(f"{path}: its pages are neither grey nor colour pictures")
         if index >= len(tiff.pages):
-            tiff.filehandle.seek(first.dataoffsets[0] + index * first.nbytes)
-            image = tiff.filehandle.read_array(tiff.byteorder + first.dtype.char, first.size).reshape(first.shape)
-        elif first.compression in tifffile.TIFF.DECOMPRESSORS and first.photometric != tifffile.PHOTOMETRIC.PALETTE:
-            image = tiff.pages[index].asarray(maxworkers=1)
+            tiff.filehandle.seek(page.dataoffsets[0] + index * page.nbytes)
+            image = tiff.filehandle.read_array(tiff.byteorder + page.dtype.char, page.size).reshape(page.shape)
+        elif page.compression in tifffile.TIFF.DECOMPRESSORS and page.photometric != tifffile.PHOTOMETRIC.PALETTE:
+            image = page.asarray(maxworkers=1)
         else:  # LZW and JPEG, which tifffile leaves to an optional package
             return _read_image(path, index)
-        return np.asarray(np.moveaxis(image, 0, -1) if first.axes == "SYX" else image)
+        return np.asarray(np.moveaxis(image, 0, -1) if page.axes == "SYX" else image)
 
 
 def _imagej_rate(notes: dict[str, Any]) -> float | None:

@@ -1,6 +1,7 @@
 """The grey values of a decoded frame, without a copy where the codec already stores them."""
 
 import re
+from contextlib import suppress
 from functools import cache
 
 import av
@@ -18,21 +19,35 @@ def _luma_bits(pixel_format: str) -> int | None:
     return int(found[1] or 8) if found else None
 
 
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    """Quarter turns, and whether the rows are reversed first. `rotation` alone stands a mirror image on its head."""
+    mirrored = False
+    with suppress(ValueError):  # side data of a kind that PyAV has no name for
+        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+            a, b, _, c, d = np.frombuffer(memoryview(matrix), np.int32, 5).tolist()
+            mirrored = a * d < b * c
+    return round(frame.rotation / 90) % 4, mirrored
+
+
 class Luma:
     """Turns the frames of one stream into grey planes."""
 
-    def __init__(self, pixel_aspect: float = 1.0) -> None:
-        self._pixel_aspect = pixel_aspect
+    def __init__(self, pixel_aspect: float = 1.0, reduction: int = 1) -> None:
+        self._pixel_aspect, self._reduction = pixel_aspect, reduction
         self._reformatter, self._to_rgb = VideoReformatter(), VideoReformatter()
         self._layouts: dict[tuple[object, ...], Layout] = {}
-        self._quarter_turns: int | None = None
+        self._orientation: tuple[int, bool] | None = None
 
     def colours(self, frame: av.VideoFrame) -> Array:
-        return self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        values = self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        return values[::-1] if self._oriented(frame)[1] else values
+
+    def _oriented(self, frame: av.VideoFrame) -> tuple[int, bool]:
+        self._orientation = self._orientation or _orientation(frame)
+        return self._orientation
 
     def __call__(self, frame: av.VideoFrame) -> tuple[Array, Layout]:
-        if self._quarter_turns is None:
-            self._quarter_turns = round(frame.rotation / 90) % 4
+        turns, mirrored = self._oriented(frame)
         interlaced = frame.interlaced_frame
         name = frame.format.name
         if (bits := _luma_bits(name)) is None:
@@ -44,10 +59,11 @@ class Luma:
             full = frame.color_range == ColorRange.JPEG or name.startswith(("gray", "yuvj"))
             black, white = (0, 2**bits - 1) if full else (16 << (bits - 8), 235 << (bits - 8))
             layout = self._layouts[key] = Layout(
-                frame.width, frame.height, black, white, self._pixel_aspect, self._quarter_turns, interlaced
+                frame.width, frame.height, black, white, self._pixel_aspect, turns, interlaced, self._reduction
             )
         plane = frame.planes[0]
         if plane.line_size < 0:  # stored bottom row first
-            return np.ascontiguousarray(frame.to_ndarray(format=name)[: frame.height]), layout
-        values = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else np.uint16)
-        return values.reshape(frame.height, -1), layout
+            values: Array = frame.to_ndarray(format=name)[: frame.height]
+        else:
+            values = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else np.uint16).reshape(frame.height, -1)
+        return np.ascontiguousarray(values[::-1] if mirrored else values), layout

@@ -33,7 +33,7 @@ def read_frames(clip: Clip, rows: int | None = None, rate: float | None = None) 
 
     A damaged video yields all that precedes the damage, then raises `DamagedVideoError`.
     """
-    with closing(open_source(clip, rows)) as source:
+    with closing(open_source(clip, rows, rate)) as source:
         yield from resample(source, clip, rows, rate)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from kinelex.errors import VideoError
 from kinelex.jit import kernel
 from kinelex.types import Array, Crop
-from kinelex.video.source import Layout
+from kinelex.video.source import LARGE_SHRINK, Layout
 
 _WIDEST = 16  # a strip wider than this many heights is squeezed, so that its cost stays bounded
 
@@ -43,7 +43,7 @@ def _box_taps(low: float, high: float, count: int, limit: int, even: bool) -> tu
 
 
 @lru_cache(maxsize=64)
-def _plan(layout: Layout, area: tuple[float, ...], shape: tuple[int, int]) -> tuple[Array, ...]:
+def _plan(layout: Layout, area: tuple[float, ...], shape: tuple[int, int], is_bytes: bool) -> tuple[Array, ...]:
     left, top, right, bottom = area
     for _ in range(layout.quarter_turns):  # turn the area back, clockwise, into the stored picture
         left, top, right, bottom = 1 - bottom, left, 1 - top, right
@@ -52,7 +52,12 @@ def _plan(layout: Layout, area: tuple[float, ...], shape: tuple[int, int]) -> tu
         top * layout.height, bottom * layout.height, rows, layout.height, layout.interlaced
     )
     first_column, column_weights = _box_taps(left * layout.width, right * layout.width, columns, layout.width, False)
-    return first_row, row_weights / np.float32(layout.white - layout.black), first_column, column_weights
+    levels = np.float32(layout.white - layout.black)
+    if is_bytes and (bottom - top) * layout.height >= LARGE_SHRINK * rows:
+        # In whole 256ths, rows of bytes add up within 16 bits, at twice the speed.
+        shares = np.diff(np.round(256 * row_weights.cumsum(axis=1)), prepend=0).astype(np.uint16)
+        return first_row, shares, first_column, column_weights / (256 * levels)
+    return first_row, row_weights / levels, first_column, column_weights
 
 
 class Resizer:
@@ -72,14 +77,18 @@ class Resizer:
 
     def __call__(self, plane: Array, layout: Layout) -> Array:
         if layout is not self._layout:
-            self._layout, self._plan = layout, _plan(layout, self._fractions, self.shape)
+            self._layout, self._plan = layout, _plan(layout, self._fractions, self.shape, plane.dtype == np.uint8)
         first_row, row_weights, first_column, column_weights = self._plan
         plane = plane.view()
         plane.flags.writeable = False  # one compiled version then serves every source
         out = np.empty((len(first_row), len(first_column)), np.float32)
-        lines = np.empty((4, layout.width), np.float32)
         black = layout.black / (layout.white - layout.black)
-        _average_areas(plane, first_row, row_weights, first_column, column_weights, black, lines, out)
+        lines = np.empty((4, layout.width), row_weights.dtype)
+        if lines.dtype == np.uint16:
+            _average_areas(plane, first_row, row_weights, first_column, column_weights, np.uint16(0), lines, out)
+            out -= black
+        else:
+            _average_areas(plane, first_row, row_weights, first_column, column_weights, np.float32(-black), lines, out)
         return np.rot90(out, layout.quarter_turns) if layout.quarter_turns else out
 
 
@@ -90,24 +99,25 @@ def _average_areas(
     row_weights: Array,
     first_column: Array,
     column_weights: Array,
-    black: float,
+    offset: np.float32 | np.uint16,
     lines: Array,
     out: Array,
 ) -> None:
     rows, columns = out.shape
+    number = lines.dtype.type
     row_taps, column_taps = row_weights.shape[1], column_weights.shape[1]
     left, right = np.uint64(first_column[0]), np.uint64(first_column[-1] + column_taps)
     for top in range(0, rows, 4):  # four rows share each look-up of a column's weights
         for lane in range(4):
             y = min(top + lane, rows - 1)
             for x in range(left, right):
-                lines[lane, x] = -np.float32(black)
+                lines[lane, x] = offset
             for tap in range(0, row_taps, 2):
                 paired = tap + 1 < row_taps
                 upper, lower = first_row[y] + tap, first_row[y] + tap + paired
-                w0, w1 = row_weights[y, tap], row_weights[y, tap + paired] * np.float32(paired)
+                w0, w1 = row_weights[y, tap], row_weights[y, tap + paired] * number(paired)
                 for x in range(left, right):
-                    lines[lane, x] += w0 * np.float32(plane[upper, x]) + w1 * np.float32(plane[lower, x])
+                    lines[lane, x] += w0 * number(plane[upper, x]) + w1 * number(plane[lower, x])
         y1, y2, y3 = min(top + 1, rows - 1), min(top + 2, rows - 1), min(top + 3, rows - 1)
         for column in range(columns):
             a = b = c = d = np.float32(0)

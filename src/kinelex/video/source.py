@@ -10,6 +10,8 @@ from kinelex.types import Array, Clip
 from kinelex.video.kinds import TIFF_SUFFIXES
 
 MAX_PIXELS = 8192 * 8192
+TOO_LARGE = "past the limit of 8192×8192 pixels"
+LARGE_SHRINK = 5.0  # from this many stored pixels to a working one, each way, single pixels no longer matter
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,13 @@ class Layout:
     pixel_aspect: float = 1.0
     quarter_turns: int = 0  # anticlockwise
     interlaced: bool = False
+    reduction: int = 1  # the decoder has already divided both sides by this
 
     @property
     def displayed(self) -> tuple[int, int]:
         """Width and height on screen."""
-        width = max(1, round(self.width * self.pixel_aspect))
-        return (self.height, width) if self.quarter_turns % 2 else (width, self.height)
+        width, height = max(1, round(self.width * self.reduction * self.pixel_aspect)), self.height * self.reduction
+        return (height, width) if self.quarter_turns % 2 else (width, height)
 
 
 class Picture(NamedTuple):
@@ -59,11 +62,11 @@ class Source(Protocol):
 
 def check_size(name: str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise VideoError(f"{name}: frames of {width}×{height} are past the limit of 8192×8192 pixels")
+        raise VideoError(f"{name}: frames of {width}×{height} are {TOO_LARGE}")
 
 
-def open_source(clip: Clip, rows: int | None = None) -> Source:
-    """Open a clip's video. `rows` is the height it will shrink to, which may let the decoder do less."""
+def open_source(clip: Clip, rows: int | None = None, rate: float | None = None) -> Source:
+    """Open a clip's video. The `rows` and `rate` it will shrink to may let the decoder do less."""
     from kinelex.video import images
 
     if clip.path is None:
@@ -82,4 +85,4 @@ def open_source(clip: Clip, rows: int | None = None) -> Source:
         return images.TiffStack(clip, path)
     from kinelex.video.container import VideoFile
 
-    return VideoFile(clip, path, rows)
+    return VideoFile(clip, path, rows, rate)

@@ -20,11 +20,12 @@ def encode_video(target: Path | BinaryIO, frames: Iterable[Array], fps: float, q
     with av.open(f"file:{target}" if is_file else target, "w", "mp4", container_options=options) as container:
         settings = {"crf": str(quality), "preset": "veryfast", "threads": "1"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), settings)
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.pix_fmt = "yuv420p"
         for index, frame in enumerate(frames):
             even = np.ascontiguousarray(frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2])
             if index == 0:
-                stream.height, stream.width = even.shape[:2]
+                codec.height, codec.width = even.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "gray" if even.ndim == 2 else "rgb24")))
         container.mux(stream.encode())
 
