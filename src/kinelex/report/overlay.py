@@ -18,8 +18,9 @@ from kinelex.video.colour import colour_frames
 
 _ROWS = (360, 720)  # small videos grow, so that the marks and the text are sharp
 _FASTEST = 60.0
-_NARROWEST = 320
-_FAINTEST = 0.15  # of the strongest effect; weaker places are not marked
+_SLACK = 0.1  # seconds; verdicts lie on the model's frames, which may begin after the video's and end before them
+_FULL = 0.95  # the quantile of effects drawn at full strength; the largest is often far beyond the rest
+_FAINTEST = 0.2  # of full strength; weaker places are not marked
 
 
 def write_overlay(path: PathLike, explanation: Explanation) -> None:
@@ -33,40 +34,37 @@ def overlay_frames(explanation: Explanation, fps: float) -> Iterator[Array]:
     clip = explanation.clip
     rows = int(np.clip(clip.crop.height if clip.crop else header(clip).height, *_ROWS)) // 2 * 2
     marks, verdicts = _Marks(explanation), explanation.verdicts
-    spans = np.array([(verdict.start, verdict.end) for verdict in verdicts]).reshape(-1, 2)
-    if len(verdicts) == 1 and spans[0, 0] <= (clip.start or 0.0) + 1 / fps:
-        spans[0, 0] = -np.inf  # a clip's verdict starts on the model's first frame, which may follow the video's
+    starts, ends = np.array([(verdict.start, verdict.end) for verdict in verdicts]).reshape(-1, 2).T
     for index, frame in enumerate(colour_frames(clip, rows, fps)):
         time = (clip.start or 0.0) + (index + 0.5) / fps
         picture = Image.fromarray(frame)
         marks.draw(picture, time)
-        current = np.flatnonzero((spans[:, 0] <= time) & (time < spans[:, 1] + 2 / fps))
-        lasting = [verdicts[i] for i in current if time < spans[i, 1]] or [verdicts[i] for i in current]
-        caption = _caption(caption_text(lasting, bool(verdicts)), max(picture.width, _NARROWEST), rows // 18 * 2)
+        away = np.maximum(starts - time, time - ends).clip(min=0)
+        current = [verdicts[i] for i in np.flatnonzero(away <= away.min(initial=_SLACK))]
+        caption = _caption(_caption_text(current, bool(verdicts)), max(picture.width, rows), rows // 18 * 2)
         page = Image.new("RGB", (caption.width, caption.height + rows), INK)
         page.paste(caption)
         page.paste(picture, ((page.width - picture.width) // 2, caption.height))
         yield np.asarray(page)
 
 
-def caption_text(current: Sequence[Event], any_verdict: bool) -> str:
+def _caption_text(current: Sequence[Event], any_verdict: bool) -> str:
     if not current:
         return "–" if any_verdict else "No action found"
     return " + ".join(f"{legible(event.label)}  {event.confidence:.0%}" for event in current)
 
 
 class _Marks:
-    """The places worth a box, each with its effect as a share of the strongest, from −1 to 1."""
+    """The places worth a box, each with its effect on a scale where ±1 is drawn at full strength."""
 
     def __init__(self, explanation: Explanation) -> None:
         places, effects = explanation.places, explanation.effects
         order = np.argsort(places[:, 0], kind="stable")
         places, strengths = places[order], effects[order].astype(float)
-        scales = np.zeros(len(places))
-        for verdict in explanation.verdicts:  # each has its own scale, or one loud event would hide all others
-            own = slice(*np.searchsorted(places[:, :2].mean(axis=1), [verdict.start, verdict.end + 0.5]))
-            scales[own] = np.abs(strengths[own]).max(initial=0)
-        strengths = np.divide(strengths, scales, out=np.zeros(len(places)), where=scales > 0)
+        cuts = np.searchsorted(places[:, :2].mean(axis=1), sorted(verdict.start for verdict in explanation.verdicts))
+        for own in np.split(strengths, cuts[1:]):  # each verdict has its own scale, or a loud one would hide the others
+            if own.any():
+                own /= np.quantile(np.abs(own[own != 0]), _FULL, method="higher")
         kept = np.abs(strengths) >= _FAINTEST
         self._places, self._strengths = places[kept], strengths[kept]
         self._starts = np.ascontiguousarray(self._places[:, 0])
@@ -74,7 +72,7 @@ class _Marks:
 
     def draw(self, picture: Image.Image, time: float) -> None:
         near = slice(*np.searchsorted(self._starts, [time - self._longest, time], side="right"))
-        boxes: dict[tuple[float, ...], float] = {}
+        boxes: dict[tuple[float, float, float, float], float] = {}
         for (_, end, top, left, bottom, right), strength in zip(self._places[near], self._strengths[near], strict=True):
             if time < end:
                 box = (left * picture.width, top * picture.height, right * picture.width, bottom * picture.height)

@@ -5,9 +5,12 @@ import io
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
+import av
 import numpy as np
 from PIL import Image
 
@@ -17,6 +20,7 @@ from kinelex.progress import say
 from kinelex.types import Array, Clip
 from kinelex.video import header
 from kinelex.video.colour import colour_frames
+from kinelex.video.decoder import open_container
 from kinelex.video.writer import encode_video
 
 _Item = TypeVar("_Item")
@@ -24,7 +28,8 @@ _Item = TypeVar("_Item")
 _ROWS, _FPS, _SECONDS, _QUALITY = 120, 10.0, 2.5, 30
 _FURTHEST_UNSEEKABLE = 60.0  # seconds; reaching a later time in a file without an index means decoding all before it
 _MOST_BYTES = 9_000_000
-_MOST_CPU_SECONDS = 90.0
+_MOST_CPU_SECONDS = 60.0
+_BROWSER_SUFFIXES, _BROWSER_CODECS = (".mp4", ".m4v", ".mov", ".webm"), ("h264", "vp8", "vp9", "av1")
 _PATCH_SIDE, _PATCH_GAP, _PATCH_SECONDS = 72, 4, 0.6
 
 
@@ -32,16 +37,26 @@ def data_uri(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
+def browsers_play(clip: Clip) -> bool:
+    """Whether most browsers can play the video's own file."""
+    path = Path(clip.name)
+    with suppress(av.FFmpegError, OSError):
+        if path.suffix.lower() in _BROWSER_SUFFIXES and path.is_file():
+            with open_container(f"file:{path.absolute()}", "file") as container:
+                contexts = (stream.codec_context for stream in container.streams.video)
+                return any(context and context.codec.canonical_name in _BROWSER_CODECS for context in contexts)
+    return False
+
+
 def _around(clip: Clip, middle: float, seconds: float, rows: int, fps: float) -> list[Array]:
     """The frames of a clip that lie around a time, or none if they cannot be had cheaply."""
     start = max(middle - seconds / 2, clip.start or 0.0)
     part = replace(clip, start=start, end=max(min(start + seconds, clip.end or math.inf), start + 1e-3))
-    try:
-        if start > _FURTHEST_UNSEEKABLE and not header(clip).seekable:
-            return []
-        return list(colour_frames(part, rows, fps))
-    except VideoError:
-        return []
+    frames: list[Array] = []
+    with suppress(VideoError):  # a damaged video still shows what precedes the damage
+        if start <= _FURTHEST_UNSEEKABLE or header(clip).seekable:
+            frames.extend(colour_frames(part, rows, fps))
+    return frames
 
 
 def _encoded(frames: Sequence[Array], quality: int) -> str | None:
@@ -54,8 +69,8 @@ def _encoded(frames: Sequence[Array], quality: int) -> str | None:
 
 def clip_preview(clip: Clip) -> str | None:
     """The middle of a clip, or its start if its length is not known."""
-    middle = 0.0 if clip.end is None else ((clip.start or 0.0) + clip.end) / 2
-    return _encoded(_around(clip, middle, _SECONDS, _ROWS, _FPS), _QUALITY)
+    middle = ((clip.start or 0.0) + (clip.end or math.inf)) / 2
+    return _encoded(_around(clip, middle if middle < math.inf else 0.0, _SECONDS, _ROWS, _FPS), _QUALITY)
 
 
 def patch_preview(patches: Sequence[tuple[Clip, float, float, float, float]]) -> str | None:

@@ -18,7 +18,7 @@ from kinelex.parallel import using_jobs
 from kinelex.report.wording import clock, counted, duration
 from kinelex.tables import percent
 from kinelex.types import PathLike, Timeline
-from kinelex.video.live import redacted
+from kinelex.video.addresses import redacted
 
 if TYPE_CHECKING:
     from kinelex.evaluation.sweeping import Sweep

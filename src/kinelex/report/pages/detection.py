@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kinelex.datasets import totals
-from kinelex.report.pages.lanes import MOST_PREVIEWS, lay_out
+from kinelex.report.pages.lanes import lay_out
 from kinelex.report.pages.media import Media
 from kinelex.report.strips import Strips
 from kinelex.report.wording import counted, duration
@@ -17,7 +17,7 @@ _MOST_ERRORS = 100
 def detection_page(path: PathLike, timelines: Sequence[Timeline]) -> dict[str, Any]:
     media = Media(path, (timeline.clip for timeline in timelines))
     lanes = lay_out([Strips.of(timeline) for timeline in timelines], media)
-    media.preview(lanes.wanted, MOST_PREVIEWS)
+    media.preview(lanes.wanted)
     seconds, events = sum(t.end - t.start for t in timelines), sum(len(t.events) for t in timelines)
     rows = [
         [
@@ -35,7 +35,7 @@ def detection_page(path: PathLike, timelines: Sequence[Timeline]) -> dict[str, A
         "title": "Detected events",
         "headlines": [headline + f" {len(errors):,} could not be read to the end." * bool(errors)],
         "notes": errors[:_MOST_ERRORS],
-        "totals": Table("", ["Behaviour", "Events", "Time", "Share", "Mean length"], rows),
+        "totals": Table("", ["Behaviour", "Events", "Time", "Share", "Mean"], rows),
         "lanes": lanes,
         "settings": {},
         "data": media.for_script(),

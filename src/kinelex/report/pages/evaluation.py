@@ -10,7 +10,7 @@ from kinelex.applying.videos import Video
 from kinelex.arrays import shares
 from kinelex.evaluation.results import FIGURE_NAMES, ClipEvaluation, RecordingEvaluation, side_by_side
 from kinelex.report.pages.figures import Picture, picture
-from kinelex.report.pages.lanes import MOST_PREVIEWS, lay_out
+from kinelex.report.pages.lanes import lay_out
 from kinelex.report.pages.media import Media, in_turns
 from kinelex.report.plots import classes, curves
 from kinelex.report.plots.style import DARK_SHADE, SHADES, SQUARE, rows_size
@@ -20,7 +20,6 @@ from kinelex.types import PathLike
 
 Result = ClipEvaluation | RecordingEvaluation
 
-MOST_CLIP_PREVIEWS = 900
 _MISTAKES = 12
 _PREVIEWS_A_CELL = 3
 
@@ -32,8 +31,7 @@ def evaluation_page(path: PathLike, results: Sequence[Result]) -> dict[str, Any]
         _clip_method(r, media) if isinstance(r, ClipEvaluation) else _recording_method(r, media, len(named))
         for r in named
     ]
-    most = MOST_CLIP_PREVIEWS if isinstance(results[0], ClipEvaluation) else MOST_PREVIEWS
-    media.preview(in_turns(method["wanted"] for method in methods), most)
+    media.preview(in_turns(method["wanted"] for method in methods))
     size = rows_size(len(results[0].classes), 0.3)
     return {
         "title": "Evaluation",

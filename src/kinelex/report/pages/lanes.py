@@ -8,13 +8,14 @@ import numpy as np
 from kinelex.datasets import totals
 from kinelex.datasets.dataset import Bout
 from kinelex.report.pages.media import Media, in_turns
+from kinelex.report.previews import browsers_play
 from kinelex.report.strips import Strips
 from kinelex.report.wording import counted, time_ticks
 from kinelex.types import Event
 
 MOST_RECORDINGS = 300
 MOST_BUTTONS = 10_000
-MOST_PREVIEWS = 150
+_SPARE_PREVIEWS = 40  # of files that browsers play, for when the page is sent on without them
 _MOST_COLUMNS = 300_000  # over all lanes, for the events that get no button
 
 
@@ -74,6 +75,38 @@ def _outline(strips: Strips, intervals: Sequence[Bout | Event], columns: int) ->
     return "M0 9" + "".join(f"H{x}V{9 - heights[x]}" for x in steps) + f"H{columns}V9"
 
 
+def _track(strips: Strips, kind: str, own: Sequence[Bout | Event], videos: dict[int, int], columns: int) -> Track:
+    buttons = [
+        Button(videos[id(one)], *_span(strips, one.start, one.end), getattr(one, "confidence", None))
+        for one in own
+        if id(one) in videos
+    ]
+    return Track(kind, buttons, _outline(strips, [one for one in own if id(one) not in videos], columns), columns)
+
+
+def _recording(strips: Strips, media: Media, videos: dict[int, int], columns: int) -> dict[str, Any]:
+    """`videos` has the video's number for the `id` of each event or bout that gets a button."""
+    timeline, lanes = strips.timeline, []
+    kinds: dict[str, Sequence[Bout | Event]] = {"detected": timeline.events}
+    if strips.bouts is not None:
+        kinds = {"true": strips.bouts, "predicted": timeline.events}
+    sums = {row["label"]: row for row in totals([timeline])}
+    for label in strips.labels:
+        own = {kind: [one for one in group if one.label == label] for kind, group in kinds.items()}
+        if any(own.values()):
+            tracks = [_track(strips, kind, group, videos, columns) for kind, group in own.items()]
+            lanes.append({"label": label, "tracks": tracks, "totals": sums.get(label)})
+    return {
+        "name": media.title(timeline.clip),
+        "seconds": timeline.end - timeline.start,
+        "events": len(timeline.events),
+        "error": timeline.error and media.tidied(timeline.error, timeline.clip),
+        "lanes": lanes,
+        "ticks": {_percent(strips, time): text for time, text in time_ticks(strips.start, strips.end, 5).items()},
+        "unscored": [_span(strips, *span) for span in strips.unscored],
+    }
+
+
 def lay_out(all_strips: Sequence[Strips], media: Media, pages: int = 1) -> Lanes:
     """The lanes of some recordings, which share a page with `pages - 1` other such sets."""
     eventful = sorted(range(len(all_strips)), key=lambda index: -len(all_strips[index].timeline.events))
@@ -85,42 +118,16 @@ def lay_out(all_strips: Sequence[Strips], media: Media, pages: int = 1) -> Lanes
     )[: MOST_BUTTONS // pages]
     videos = {(index, id(one)): media.part(shown[index].timeline.clip, one.start, one.end) for index, one in ranked}
     columns = int(np.clip(_MOST_COLUMNS // pages // max(sum(len(s.labels) for s in shown), 1), 10, 400))
-
-    def track(index: int, kind: str, own: Sequence[Bout | Event]) -> Track:
-        buttons = [
-            Button(videos[index, id(one)], *_span(shown[index], one.start, one.end), getattr(one, "confidence", None))
-            for one in own
-            if (index, id(one)) in videos
-        ]
-        rest = [one for one in own if (index, id(one)) not in videos]
-        return Track(kind, buttons, _outline(shown[index], rest, columns), columns)
-
-    recordings = []
-    for index, strips in enumerate(shown):
-        timeline, lanes = strips.timeline, []
-        kinds: dict[str, Sequence[Bout | Event]] = {"detected": timeline.events}
-        if strips.bouts is not None:
-            kinds = {"true": strips.bouts, "predicted": timeline.events}
-        sums = {row["label"]: row for row in totals([timeline])}
-        for label in strips.labels:
-            own = {kind: [one for one in group if one.label == label] for kind, group in kinds.items()}
-            if any(own.values()):
-                tracks = [track(index, kind, group) for kind, group in own.items()]
-                lanes.append({"label": label, "tracks": tracks, "totals": sums.get(label)})
-        recordings.append(
-            {
-                "name": media.title(timeline.clip),
-                "seconds": timeline.end - timeline.start,
-                "events": len(timeline.events),
-                "error": timeline.error and media.tidied(timeline.error, timeline.clip),
-                "lanes": lanes,
-                "ticks": {_percent(strips, t): text for t, text in time_ticks(strips.start, strips.end, 5).items()},
-                "unscored": [_span(strips, *span) for span in strips.unscored],
-            }
-        )
+    buttons: list[dict[int, int]] = [{} for _ in shown]
+    for (index, identity), video in videos.items():
+        buttons[index][identity] = video
+    recordings = [_recording(strips, media, own, columns) for strips, own in zip(shown, buttons, strict=True)]
     notes = []
     if len(shown) < len(all_strips):
         notes.append(f"Drawn are the {len(shown)} of {counted(len(all_strips), 'recording')} with the most events.")
     if len(videos) < sum(len(s.timeline.events) + len(s.bouts or ()) for s in shown):
-        notes.append(f"The {len(videos):,} most confident events can be played; pale bars show the time of the others.")
-    return Lanes(recordings, " ".join(notes), list(videos.values()))
+        notes.append(f"{len(videos):,} events can be played: the most confident of each recording and label.")
+        notes.append("Pale bars show how much of the time the others fill.")
+    plays = [browsers_play(strips.timeline.clip) for strips in shown]
+    needed, spare = ([video for (index, _), video in videos.items() if plays[index] == own] for own in (False, True))
+    return Lanes(recordings, " ".join(notes), needed + spare[: _SPARE_PREVIEWS // pages])

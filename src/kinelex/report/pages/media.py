@@ -1,5 +1,6 @@
 """The videos of a page: what it calls them, how it links them, and which get a preview."""
 
+import math
 import os
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -14,9 +15,11 @@ from kinelex.datasets.writing import link
 from kinelex.report.previews import clip_preview, make_previews
 from kinelex.report.wording import clock
 from kinelex.types import Clip, PathLike
-from kinelex.video.live import redacted
+from kinelex.video.addresses import redacted
 
 _Item = TypeVar("_Item")
+
+MOST_PREVIEWS = 900
 
 
 def in_turns(lists: Iterable[Sequence[_Item]]) -> list[_Item]:
@@ -27,6 +30,10 @@ def in_turns(lists: Iterable[Sequence[_Item]]) -> list[_Item]:
 def _file(video: Video) -> Path | None:
     name = video.path if isinstance(video, Clip) else video.name
     return Path(os.path.abspath(name)) if name and not is_url(name) else None  # noqa: PTH100
+
+
+def _end(video: Video) -> float | None:
+    return round(float(video.end), 3) if video.end and video.end < math.inf else None
 
 
 class Media:
@@ -51,7 +58,7 @@ class Media:
         """The name, and which part of the video it is."""
         if not isinstance(video, Clip):
             return self.name(video)
-        span = f"{clock(video.start or 0)}–{clock(video.end) if video.end else 'end'}"
+        span = f"{clock(video.start or 0)}–{clock(end) if (end := _end(video)) else 'end'}"
         return (
             self.name(video) + f", {span}" * bool(video.start or video.end) + f", crop {video.crop}" * bool(video.crop)
         )
@@ -73,10 +80,10 @@ class Media:
         """The number of an interval of a recording."""
         return self.number(replace(clip, start=max(start, 0.0), end=max(end, start + 1e-3)))
 
-    def preview(self, numbers: Iterable[int], most: int) -> None:
-        """Make previews of the first `most` of these videos."""
+    def preview(self, numbers: Iterable[int]) -> None:
+        """Make previews of these videos, the first being the most wanted."""
         clips = {n: video for n in numbers if isinstance(video := self._videos[n], Clip) and not is_url(video.name)}
-        wanted = list(clips)[:most]
+        wanted = list(clips)[:MOST_PREVIEWS]
         made = make_previews(clip_preview, [clips[number] for number in wanted])
         self._previews |= {number: preview for number, preview in zip(wanted, made, strict=True) if preview}
 
@@ -87,13 +94,14 @@ class Media:
     def for_script(self) -> dict[str, Any]:
         """`files` are `[name, link]`, and `videos` are `[file's number, start, end]`."""
         numbers: dict[Hashable, int] = {}
-        files, videos = [], []
+        files: list[list[str | None]] = []
+        videos = []
         for video in self._videos:
             clip = video if isinstance(video, Clip) else None
             key = (video.name, clip.crop if clip else "features")
             if key not in numbers:
                 numbers[key] = len(files)
                 name = self.title(replace(clip, start=None, end=None) if clip else video)
-                files.append([name, clip and self._link(clip)])
-            videos.append([numbers[key], round(video.start or 0.0, 3), video.end and round(video.end, 3)])
+                files.append([name, self._link(clip) if clip else None])
+            videos.append([numbers[key], round(float(video.start or 0), 3), _end(video)])
         return {"files": files, "videos": videos, "previews": self._previews}

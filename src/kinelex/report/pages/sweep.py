@@ -16,7 +16,7 @@ def _headline(result: Sweep) -> str:
     words, keeps = max(cell.words for cell in result.cells), sorted({cell.keep for cell in result.cells})
     ends = (result.mean(words, keep) for keep in dict.fromkeys([keeps[-1], keeps[0]]))
     found = " and ".join(f"{percent(accuracy)} with {size:.0f} kept" for size, accuracy in ends)
-    return f"From {words} words, the weightings' mean accuracy was {found}."
+    return f"From {words} words, the weightings' mean accuracy was {found}, tested {result.split}."
 
 
 def sweep_page(path: PathLike, result: Sweep) -> dict[str, Any]:
@@ -30,12 +30,12 @@ def sweep_page(path: PathLike, result: Sweep) -> dict[str, Any]:
     sizes = sorted({cell.words for cell in result.cells}, reverse=True)
     return {
         "title": "Codebook sweep",
-        "headlines": [_headline(result), result.headline()],
+        "headlines": [_headline(result)],
         "notes": result.notes,
         "pictures": [picture(f"From {size} words", "", SQUARE, plot_sweep, result, words=size) for size in sizes],
         "tables": result.tables(),
         "heaviest": cards[: len(result.heaviest)],
         "dropped": cards[len(result.heaviest) :],
-        "settings": {"codebook": result.settings},
+        "settings": {"codebook": {"table": result.table, **result.settings}},
         "data": media.for_script(),
     }

@@ -38,7 +38,8 @@ def plot_roc(result: ClipEvaluation, ax: Axes | None = None) -> Axes:
     curves = {**alone, "mix": result.probabilities} if len(alone) > 1 else {result.method: result.probabilities}
     for index, (name, probabilities) in enumerate(curves.items()):
         rates, area = mean_roc(probabilities, true)
-        look = style.series(index) | {"linewidth": 1.2, "markersize": 4.5, "markevery": (0.04 * index + 0.04, 0.2)}
+        look = style.series(index)
+        look.update(linewidth=1.2, markersize=4.5, markevery=(0.04 * (index + 1), 0.2))
         if probabilities is result.probabilities:
             look = {"color": style.INK, "linewidth": 2}
         ax.plot([0, *_FALSE_RATES], [0, *rates], label=f"{name} (area {area:.3f})", **look)

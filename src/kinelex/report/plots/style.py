@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from kinelex.errors import SettingError
 from kinelex.evaluation.results import ClipEvaluation, Details
@@ -21,7 +21,7 @@ DARK_SHADE = 0.6  # text on a shade past this one is white
 WIDTH = 5.2  # inches
 SQUARE = (WIDTH, 3.9)
 _COLOURS = (BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE)
-_MARKERS = "osD^vPX"
+_MARKERS = "osD^v<>"
 
 
 def rows_size(rows: int, inches: float = 0.24) -> tuple[float, float]:
@@ -58,7 +58,8 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
 
 
 def as_percent(axis: Axis, label: str) -> None:
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%"))
     axis.set_label_text(label)
     axis.grid(color=FAINT)
 

@@ -22,7 +22,7 @@ def plot_sweep(result: Sweep, ax: Axes | None = None, *, words: int | None = Non
     looks = {name: {"label": name, **style.series(index)} for index, name in enumerate(WEIGHTINGS)} | _CONTROLS
     for selection, look in looks.items():
         kept, accuracies = zip(*(result.mean(words, float(keep), [selection]) for keep in keeps), strict=True)
-        ax.plot(kept, accuracies, linewidth=1.2, markersize=4.5, **look)
+        ax.plot(kept, accuracies, linewidth=1.2, markersize=6, markerfacecolor="none", **look)
     style.as_percent(ax.yaxis, "Accuracy")
     ax.set(xlim=(0, 1.04 * words), xlabel=f"Words kept of {words}")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, columnspacing=1, handletextpad=0.4)

@@ -22,8 +22,7 @@ def plot_timeline(result: Timeline | TestedRecording, ax: Axes | None = None) ->
     def draw(intervals: Sequence[Bout | Event], top: float, height: float, colour: str, name: str) -> None:
         for row, label in enumerate(strips.labels):
             spans = [(one.start, one.end - one.start) for one in intervals if one.label == label]
-            look = {"facecolor": colour, "edgecolor": colour, "linewidth": 0.4, "label": "" if row else name}
-            ax.broken_barh(spans, (row + top, height), **look)
+            ax.broken_barh(spans, (row + top, height), color=colour, linewidth=0.4, label="" if row else name)
 
     if strips.bouts is None:
         draw(strips.timeline.events, -0.32, 0.64, style.BLUE, "Detected")

@@ -27,14 +27,13 @@ function video(number) {
   return { title: name + span, link, start, preview: data.previews[number] };
 }
 
-// Loops run only while they are in view, since a browser has few decoders.
+// Loops run only while they are in view, and not for readers who asked for less motion.
 const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 const start = (player) => player.play().catch(() => {}); // refused or interrupted; its first frame still shows
 const inView = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) {
-    if (!isIntersecting) target.pause();
-    else if (calm) target.preload = "auto";
-    else start(target);
+    if (isIntersecting && !calm) start(target);
+    else target.pause();
   }
 });
 
@@ -102,7 +101,7 @@ function card(clip, labels) {
   const shown = video(clip[0]);
   let picture = element("span", { className: "blank hint" }, "No preview");
   if (shown.preview) {
-    picture = element("video", { loop: true, muted: true, playsInline: true, preload: "none", src: shown.preview });
+    picture = element("video", { loop: true, muted: true, playsInline: true, src: shown.preview });
     inView.observe(picture);
   }
   const button = clipButton(clip, labels, "card", picture);
