@@ -3,14 +3,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from small_methods import SMALL_METHODS
 
-from kinelex import Codebook, Recognizer, Structure, load_dataset
+from kinelex import Recognizer, load_dataset
 from kinelex.demo import write_footage
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
-
-SMALL_METHODS = {"motion": "motion", "codebook": Codebook(words=200), "structure": Structure(atoms=64)}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,7 +39,9 @@ def trained(footage, own_cache):
 
     def trained(method="motion"):
         if method not in models:
-            models[method] = Recognizer(SMALL_METHODS[method]).fit(load_dataset(footage.table))
+            models[method] = Recognizer(method if method == "motion" else SMALL_METHODS[method]).fit(
+                load_dataset(footage.table)
+            )
         return models[method]
 
     return trained

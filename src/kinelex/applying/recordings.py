@@ -44,7 +44,7 @@ def score_windows(model: Model, batches: Iterable[Windows]) -> tuple[Array, Arra
     scores, moving = [np.empty((0, len(model.states)), np.float32)], [np.empty(0, bool)]
     for windows in batches:
         scores.append(model.scorer.scores(windows.vectors).astype(np.float32))
-        moving.append((windows.points > 0) | model.knows_stillness)
+        moving.append(windows.moving | model.knows_stillness)
     return np.concatenate(scores), np.concatenate(moving)
 
 

@@ -74,7 +74,7 @@ class KernelScorer:
         for columns, weight, size in zip(channel_slices(self.lengths), self.weights, self.sizes, strict=True):
             compared = comparisons(vectors[:, columns], self.support[:, columns], self.kernel)
             mixed += weight * similarities(compared, self.kernel, size, self.degree)
-        return hinge_scores(mixed.astype(np.float32) @ self.coefficients + self.intercepts, self.classes)
+        return hinge_scores(mixed @ self.coefficients + self.intercepts, self.classes)
 
 
 Scorer = LinearScorer | KernelScorer

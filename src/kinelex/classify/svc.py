@@ -138,7 +138,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self.scorer_.scores(validate_data(self, X, dtype=np.float32, reset=False))
+        return self.scorer_.scores(validate_data(self, X, dtype=np.float64, reset=False))
 
     def decision_function(self, X: Any) -> Array:
         """`(n, classes)` scores; with two classes, one value that is positive for the second."""

@@ -16,10 +16,8 @@ STRIDE = 2  # training uses every second window; neighbours share nearly all the
 _CONTEXT = (-3, -2, -1, 0, 1, 2, 3)  # in strides
 _WINDOW_SHARE = 0.8  # of the shortest behaviour's median bout
 _FEWEST_STEPS = 8  # an overlap that lasts less in all is a slip at a bout's edge, not a state
-_CHANGE_WEIGHT = 1.0
+_POINT_STEPS = 6  # a point event is taught as a bout this long, nearly a window
 _CLIP_CHANGE_COST = 8.0
-_C = 1.0
-_BAL = 0.5
 
 
 def windowing_for(bouts: Sequence[Bout], rate: float) -> Windowing:
@@ -34,7 +32,8 @@ def active_labels(bouts: Sequence[Bout], labels: Sequence[str], windowing: Windo
     """`(steps, labels)`: which labels hold in the middle of each step. Every bout reaches a training window."""
     active = np.zeros((len(steps), len(labels)), bool)
     for bout in bouts:
-        middle, half = (bout.start + bout.end) / 2, max(bout.end - bout.start, STRIDE * windowing.hop) / 2
+        length = max(bout.end - bout.start or _POINT_STEPS * windowing.hop, STRIDE * windowing.hop)
+        middle, half = (bout.start + bout.end) / 2, length / 2
         covered = windowing.steps(middle - half, middle + half)
         active[max(covered.start - steps.start, 0) : max(covered.stop - steps.start, 0), labels.index(bout.label)] = (
             True
@@ -62,19 +61,19 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
     rows = np.concatenate([in_context(scores, _CONTEXT) for scores, _, _ in runs])
     y = np.concatenate([run_states for _, run_states, _ in runs])
     weights = np.concatenate([stands_for for _, _, stands_for in runs])
-    weights *= np.bincount(y, weights)[y] ** -_BAL
+    weights /= np.sqrt(np.bincount(y, weights)[y])  # halfway to equal classes, or rare behaviours are smoothed away
     scale = float(rows.std()) or 1.0
     coefficients, bias = np.zeros((rows.shape[1], states)), np.full(states, -20.0)
     present = np.unique(y)
     bias[present] = 0
     if len(present) > 1:
-        regression = LogisticRegression(C=_C, max_iter=500).fit(rows / scale, y, weights / weights.mean())
+        regression = LogisticRegression(max_iter=500).fit(rows / scale, y, weights / weights.mean())
         columns = present[-len(regression.coef_) :]  # with two states, only the second has weights
         coefficients[:, columns], bias[columns] = regression.coef_.T / scale, regression.intercept_
     changes = np.ones((states, states))
     for (before, after), count in Counter(pair for s in sequences for pair in pairwise(s)).items():
         changes[before, after] += count
-    transitions = _CHANGE_WEIGHT * np.log(changes / changes.sum(axis=1, keepdims=True))
+    transitions = np.log(changes / changes.sum(axis=1, keepdims=True))
     offsets = tuple(STRIDE * offset for offset in _CONTEXT)
     return Smoother(
         offsets, coefficients.astype(np.float32), bias.astype(np.float32), transitions.astype(np.float32), gated=False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.arrays import require_number
+from kinelex.arrays import bin_edges, require_number
 from kinelex.features.points import Features, join
 from kinelex.timeline.encoding import Encoding
 from kinelex.types import Array
@@ -117,7 +117,7 @@ def part_numbers(features: Features, parts: int) -> Array:
 class Windows(NamedTuple):
     steps: Array
     vectors: Array
-    points: Array  # in each step itself
+    moving: Array
 
 
 class WindowPooler:
@@ -129,8 +129,8 @@ class WindowPooler:
         self._encoding, self._windowing, self._wanted, self._batch = encoding, windowing, wanted, batch
         self._pieces = Pieces(batch * windowing.hop, encoding.reach)
         self._next = first
-        self._statistics: dict[int, Array] = {}
-        self._points: dict[int, int] = {}
+        self._statistics: dict[int, Array] = {}  # of the steps that have points
+        self._sparse = False
         self._blank = np.zeros(0, np.float32)
         edges = np.linspace(0, 2 * windowing.radius + 1, encoding.parts + 1)
         self._parts = [range(math.floor(a), math.ceil(b)) for a, b in pairwise(edges)]
@@ -150,9 +150,9 @@ class WindowPooler:
                 bins = np.floor((piece.time + 1e-6) / hop).astype(np.int64) - start
                 statistics = self._encoding.statistics(piece, bins, self._batch, whole=False)
                 self._blank = np.zeros(statistics.shape[1], np.float32)
-                for index, points in enumerate(np.diff(np.searchsorted(bins, np.arange(self._batch + 1)))):
-                    if points:
-                        self._statistics[start + index], self._points[start + index] = (statistics[index], points)
+                self._sparse = piece.kind == "stip"
+                for index in np.flatnonzero(np.diff(bin_edges(bins, self._batch))).tolist():
+                    self._statistics[start + index] = statistics[index]
             yield from self._release(int(min(stop - radius, last)))
         if stretch is None and len(self._blank):
             yield from self._release(int(last))
@@ -172,8 +172,12 @@ class WindowPooler:
                     for offset in part:
                         if (statistics := self._statistics.get(step - radius + offset)) is not None:
                             add(total, statistics, out=total)
-            points = np.array([self._points.get(step, 0) for step in steps.tolist()])
-            yield Windows(steps, self._encoding.finish(totals), points)
+            yield Windows(steps, self._encoding.finish(totals), np.array(list(map(self._moves, steps.tolist()))))
         self._next = max(self._next, stop)
-        for step in [step for step in self._points if step < self._next - radius]:
-            del self._statistics[step], self._points[step]
+        for step in [step for step in self._statistics if step < self._next - radius]:
+            del self._statistics[step]
+
+    def _moves(self, step: int) -> bool:
+        """Interest points mark only turns in a motion, so a step between two that have some counts as moving too."""
+        offsets = range(self._windowing.radius + 1 if self._sparse else 1)
+        return all(any(step + side * offset in self._statistics for offset in offsets) for side in (-1, 1))

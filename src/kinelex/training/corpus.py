@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -99,13 +100,9 @@ class Corpus:
             self.samples.append(sample)
 
     def sample_of(self, owners: Array) -> list[Features]:
-        """The samples of these videos that hold any point."""
-        wanted = set(owners.tolist())
-        return [
-            sample
-            for span, sample in zip(self.spans, self.samples, strict=True)
-            if span.owner in wanted and len(sample)
-        ]
+        """The samples of these videos that hold any point, each as often as it is listed."""
+        wanted, pairs = Counter(owners.tolist()), zip(self.spans, self.samples, strict=True)
+        return [sample for span, sample in pairs if len(sample) for _ in range(wanted[span.owner])]
 
 
 def identify_all(videos: Sequence[Video]) -> list[str]:

@@ -71,7 +71,7 @@ def pooled_batches(
 
 
 def sample_for(corpus: Corpus, plan: Plan) -> Sample:
-    if not (videos := corpus.sample_of(plan.train)):
+    if not (videos := corpus.sample_of(plan.sampled)):
         raise DataError(
             "nothing moves in the training videos, so there are no features to learn from; "
             "if the subject is small, use --crop or a larger --size"

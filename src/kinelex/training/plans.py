@@ -25,6 +25,7 @@ from kinelex.types import Array
 _MOST_WINDOWS = 8000
 _RUN = 32  # training windows that are kept or left out together, so that the smoother sees them in order
 _TIME_BLOCKS = 5
+_MOST_IMBALANCE = 5
 
 
 class Request(NamedTuple):
@@ -53,6 +54,10 @@ class ClipPlan:
         self._y = np.array([numbers[lessons.labels[row]] for row in train])
         self._groups = _inner_groups(self._y, len(self.labels), lessons.units[train], lessons.files[train])
         self.counts = tuple(np.bincount(self._y).tolist())
+        # The dictionary sees a rare class's clips several times, or it would spend no words on them.
+        self.sampled = np.repeat(
+            train, np.ceil(max(self.counts) / _MOST_IMBALANCE / np.array(self.counts)).astype(int)[self._y]
+        )
         self.knows_stillness = bool((np.bincount(self._y, corpus.points[train] == 0) > np.array(self.counts) / 2).any())
         self.duration = max(float(np.median(corpus.durations[train])), 1e-3)
         self.windowing = Windowing.about(self.duration, corpus.samples[0].rate)
@@ -80,7 +85,7 @@ class RecordingPlan:
     knows_stillness = False
 
     def __init__(self, lessons: Lessons, corpus: Corpus, train: Array, test: Array) -> None:
-        self.train, self.labels = train, lessons.classes(train)
+        self.train, self.sampled, self.labels = train, train, lessons.classes(train)
         bouts = {
             row: [
                 replace(b, end=max(min(b.end, corpus.durations[row]), b.start)) for b in lessons.recordings[row].bouts

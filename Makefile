@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench install-check
+
+demo: .venv/has-kinelex
+	$(BIN)/kinelex demo
+
+test: lint
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# PARTS names some of the benchmarks, as in: make bench PARTS="lasso start"
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(PARTS)
+
+# Builds the wheel, and runs its demo in a clean environment outside the checkout.
+install-check: .venv/has-dev
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
+	$(BIN)/python -m build --wheel --outdir "$$work" > /dev/null && \
+	$(PYTHON) -m venv "$$work/env" && cd "$$work" && \
+	env/bin/pip install --quiet --no-compile ./*.whl && \
+	KINELEX_CACHE_DIR=cache env/bin/kinelex demo
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-kinelex: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e ".[$*]"
+	touch $@

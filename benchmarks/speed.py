@@ -1,0 +1,124 @@
+"""Costs on one thread, beside bare decoding or a peer."""
+
+import tracemalloc
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from benchmarks.inputs import clip_table, model_file, recording
+from benchmarks.measuring import SCRATCH, bare, command, cpu_seconds, data_path, dataset, python, times
+from kinelex import Recognizer, extract
+from kinelex.arrays import unit_rows
+from kinelex.coding import PredictiveSparseCoder, sparse_encode
+from kinelex.coding.codebook import kmeans_words
+from kinelex.features.points import join
+
+
+def interest_points():
+    """The 90 Weizmann clips at their own size."""
+    clips = dataset("weizmann").clips
+    baseline = bare(clips, 7)
+    yield "Python", times(cpu_seconds(lambda: [extract(clip, cache=False) for clip in clips], 2), baseline)
+    for name in ("f.npz", "f.txt"):
+        yield f"-o {name}", times(command("extract", data_path("weizmann"), "-o", name).cpu, baseline)
+
+
+def lasso():
+    """Codes a second for Weizmann's descriptors over 1,000 words, beside SPAMS."""
+    import spams
+
+    descriptors = join([extract(clip) for clip in dataset("weizmann").clips]).descriptors()
+    words = unit_rows(kmeans_words(descriptors, 1000, 0))
+    X = unit_rows(descriptors[np.random.default_rng(0).permutation(len(descriptors))[:10_000]])
+    yield "alpha", "Non-zeros", "kinelex", "SPAMS", "Ratio", "Objective, relative"
+    for alpha in (0.05, 0.02):
+        ours = partial(sparse_encode, X, words, alpha)
+        theirs = partial(spams.lasso, X.T, D=np.asfortranarray(words.T), lambda1=alpha, numThreads=1)
+        codes = (ours().astype(float), theirs().T.astype(float))
+        mine, reference = (np.square(X - z @ words).sum() / 2 + alpha * abs(z).sum() for z in codes)
+        fast, slow = len(X) / cpu_seconds(ours), len(X) / cpu_seconds(theirs)
+        yield (
+            alpha,
+            codes[0].nnz // len(X),
+            round(fast),
+            round(slow),
+            f"{fast / slow:.1f}×",
+            f"{mine / reference - 1:.0e}",
+        )
+
+
+def structure():
+    """On UT-Interaction."""
+    data = dataset("ut-interaction")
+    half = [row for row, group in enumerate(data.groups) if group in sorted(set(data.groups))[:5]]
+    rows = [[column[row] for row in half] for column in (data.clips, data.labels, data.groups)]
+    model = Recognizer("structure", n_jobs=1).fit(*rows)
+    yield "Fitting on 30 clips, features cached", times(cpu_seconds(lambda: model.fit(*rows)), bare(data.clips))
+
+    encoding, videos = model.model_.encoding, [extract(clip, model.model_.extractor) for clip in rows[0]]
+    X = encoding.points.inputs(join(videos))
+    coder, new = PredictiveSparseCoder(random_state=0).fit(X[:-3000]), X[-3000:]
+    ratio = cpu_seconds(lambda: coder.solve(new)) / cpu_seconds(lambda: coder.transform(new))
+    cosine = np.median((unit_rows(coder.solve(new)) * unit_rows(coder.transform(new))).sum(axis=1))
+    yield "The encoder beside the exact solve", f"{ratio:.0f}× faster; median cosine {cosine:.2f}"
+
+    def cost(count):
+        """A recording of one clip `count` times over, so that each point has as many neighbours."""
+        video = max(videos, key=len)
+        long = join([replace(video, time=video.time + turn * video.end) for turn in range(count)])
+        work = partial(encoding.statistics, long, np.zeros(len(long), np.int64), 1, whole=False)
+        tracemalloc.start()
+        work()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return np.array([cpu_seconds(work), peak])
+
+    yield "Ten times the points", "{:.1f}× the time, {:.1f}× the memory".format(*cost(30) / cost(3))
+
+
+def motion():
+    """The default method."""
+    data = dataset("ut-interaction")
+    model = Recognizer(n_jobs=1, cache=False).fit(data)
+    yield "Labelling UT-Interaction, warm", times(cpu_seconds(lambda: model.predict(data)), bare(data.clips, 5))
+    run = command("train", data_path("weizmann.csv"), "-o", "w.kinelex", repeats=2)
+    yield "kinelex train on Weizmann", times(run.cpu, bare(dataset("weizmann").clips, 7))
+    yield "Its model file", f"{(SCRATCH / 'w.kinelex').stat().st_size / 1e6:.1f} MB"
+    data = dataset("ceiling")
+    model.fit(data).save(SCRATCH / "c.kinelex")
+    baseline = bare(data.clips, 2)
+    yield "detect on the ceiling recordings", times(cpu_seconds(lambda: model.timelines(data.clips), 2), baseline)
+    yield "The same, whole process", times(command("detect", "c.kinelex", data_path("ceiling")).cpu, baseline)
+
+
+def large_frames():
+    """`detect` on H.264, with the default method."""
+    model = Recognizer.load(model_file("motion"), n_jobs=1)
+    for rows, seconds in ((1080, 28), (2160, 8)):
+        video = recording(rows, seconds)
+        rate = f"{video.stat().st_size * 8e-6 / seconds:.0f} Mbit/s"
+        yield f"{rows}p", rate, times(cpu_seconds(partial(model.detect, video), 2), bare([video], 2))
+
+
+def start():
+    """Whole processes, by the wall clock."""
+    clip, model = recording(seconds=2), model_file("motion")
+    command("predict", model, clip)
+    baseline = python("-c", "import av, numba", repeats=7).wall
+    yield "import av, numba", times(baseline, baseline)
+    yield "kinelex --help", times(python("-m", "kinelex", "--help", repeats=5).wall, baseline)
+    yield "kinelex predict, one short clip", times(command("predict", model, clip, repeats=7).wall, baseline)
+    for method in ("motion", "codebook", "structure"):
+        train = ("train", clip_table(10), "-o", "m.kinelex", "--method", method)
+        cold, warm = (command(*train, NUMBA_CACHE_DIR=str(SCRATCH / f"kernels-{method}")).wall for _ in range(2))
+        yield f"Compiling for {method}", f"{cold - warm:.0f} s"
+
+
+def report():
+    """`evaluate` on JHMDB, with and without its page, on all cores."""
+    alone, both = (command("evaluate", data_path("jhmdb.csv"), *more, jobs=-1) for more in ([], ["--report", "r.html"]))
+    yield times(both.wall, alone.wall), f"{(SCRATCH / 'r.html').stat().st_size / 1e6:.1f} MB"
+
+
+PARTS = (interest_points, lasso, structure, motion, large_frames, start, report)
