@@ -17,7 +17,7 @@ from kinelex.errors import OutputError, SettingError
 from kinelex.report import previews, write_report
 from kinelex.report.pages import lanes
 from kinelex.report.pages.evaluation import learning_verdict
-from kinelex.report.wording import clock, method_names
+from kinelex.report.wording import method_names, time_ticks
 
 
 @pytest.fixture
@@ -135,5 +135,7 @@ def test_one_method_twice_is_told_apart_by_its_settings():
     assert method_names([*runs, replace(result, method="other")]) == ["motion (words=10)", "motion (words=20)", "other"]
 
 
-def test_clock_times_carry():
-    assert [clock(5.04), clock(59.96), clock(3599.99), clock(75, 0)] == ["0:05.0", "1:00.0", "1:00:00.0", "1:15"]
+def test_ticks_fall_on_round_times():
+    assert time_ticks(1, 1.9, 2) == {1.0: "0:01.0", 1.5: "0:01.5"}
+    assert time_ticks(100, 7300, 3) == {3600: "1:00:00", 7200: "2:00:00"}
+    assert len(time_ticks(0, 1e7)) == 6

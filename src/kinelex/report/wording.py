@@ -4,16 +4,10 @@ import math
 from collections.abc import Sequence
 
 from kinelex.evaluation.results import Evaluation, RecordingEvaluation
+from kinelex.tables import clock
 
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 _DAY = 86400
-
-
-def clock(seconds: float, digits: int = 1) -> str:
-    """`1:15.5`, or `2:01:15.5` from an hour on."""
-    minutes, rest = divmod(round(seconds, digits), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{rest:0{2 + bool(digits) + digits}.{digits}f}"
 
 
 def duration(seconds: float) -> str:
@@ -31,7 +25,7 @@ def time_ticks(start: float, end: float, most: int = 6) -> dict[float, str]:
     least = (end - start) / most
     step = next((step for step in _TICK_SECONDS if step >= least), _DAY * math.ceil(least / _DAY))
     times = (number * step for number in range(math.ceil(start / step), math.floor(end / step) + 1))
-    return {time: clock(time, digits=int(step < 1)) for time in times}
+    return {time: clock(time).removesuffix(".0" if step >= 1 else "") for time in times}
 
 
 def method_names(results: Sequence[Evaluation]) -> list[str]:

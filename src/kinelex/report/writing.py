@@ -15,8 +15,8 @@ from kinelex.datasets.writing import write_text
 from kinelex.errors import SettingError
 from kinelex.evaluation.results import ClipEvaluation, Evaluation, RecordingEvaluation
 from kinelex.parallel import using_jobs
-from kinelex.report.wording import clock, counted, duration
-from kinelex.tables import percent
+from kinelex.report.wording import counted, duration
+from kinelex.tables import clock, percent
 from kinelex.types import PathLike, Timeline
 from kinelex.video.addresses import redacted
 

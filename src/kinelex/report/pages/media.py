@@ -13,7 +13,7 @@ from kinelex.applying.videos import Video
 from kinelex.datasets.locate import is_url
 from kinelex.datasets.writing import link
 from kinelex.report.previews import clip_preview, make_previews
-from kinelex.report.wording import clock
+from kinelex.tables import clock
 from kinelex.types import Clip, PathLike
 from kinelex.video.addresses import redacted
 
