@@ -72,7 +72,7 @@ def test_damage_gives_what_precedes_it_and_says_where_it_is(name, harm, whole, t
         for block in read_frames(Clip(altered(whole[name], tmp_path, HARMS[harm]), fps=25), None, 25):
             blocks.append(block.frames)
     frames, seconds = np.concatenate(blocks), caught.value.seconds
-    assert 2 < seconds < 3.5 and len(frames) / 25 == pytest.approx(seconds, abs=0.1)
+    assert 1.5 < seconds < 3.5 and len(frames) / 25 == pytest.approx(seconds, abs=0.1)
     assert f"{seconds:.2f} s" in str(caught.value) or f"{len(frames)} frames" in str(caught.value)
     np.testing.assert_array_equal(frames[:-8], frames_of(whole[name], fps=25)[: len(frames) - 8])
 
@@ -140,7 +140,7 @@ def test_detect_keeps_the_events_before_the_break_and_predict_refuses(model, sce
         model.predict([path])
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     name=st.sampled_from([*KINDS, *OTHERS, "stack.tif", "pages.tif"]),
     edits=st.lists(

@@ -6,7 +6,7 @@ from urllib.parse import quote
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _HOST = re.compile(r"(?:\[[^]]*\]|[^:@/?#]*)(?::[0-9]+)?(?:[/?#]|$)")
 _SECRETS = (
-    r"(?:://|^(?!.*://)(?=[^\s/]*:))(.*)@",  # a user and password, also where the scheme was forgotten
+    r"(?:://|^(?!.*://)(?=[^\s/]*:[^\\/]))(.*)@",  # a user and password, also where the scheme was forgotten
     r"[?&;][^=&;\s]*=([^&\s]*)",
     r"(?:pass(?:word|wd)?|pwd)=([^&\s]*)",  # some cameras take it in the path
 )

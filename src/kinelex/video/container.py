@@ -89,9 +89,7 @@ class VideoFile(Decoder):
         self._integrity.restart()
         doubted, latest = 0, None
         try:
-            for packet in self._container.demux(self._stream):
-                if not packet.size:  # the end, or a repeated frame: either would make the decoder stop
-                    continue
+            for packet in self._demux():
                 if self._clock.last is not None:
                     if packet.is_corrupt and self._format != "mpegts":
                         raise self._damage("a frame's data is incomplete")

@@ -1,5 +1,6 @@
 """The pictures of a container's best video stream, through PyAV."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -69,6 +70,14 @@ class Decoder:
 
     def close(self) -> None:
         self._container.close()
+
+    def _demux(self) -> Iterator[Any]:
+        """The stream's packets that hold data. An empty one, which repeats a frame, would make the decoder stop."""
+        for packet in self._container.demux(self._stream):
+            if packet.size:
+                yield packet
+            elif packet.pts is packet.dts is packet.pos is None:
+                return  # the end; asked for more, PyAV 18 trips over any stream that appeared partway
 
     def _stamp(self, frame: av.VideoFrame) -> float | None:
         ticks = frame.dts if self._by_arrival else frame.pts

@@ -20,6 +20,7 @@ __all__ = ["Gap", "LiveFrames", "is_live", "redacted"]
 
 _BACKLOG = 6  # blocks that may wait; no more are ever held
 _AHEAD = 1.0  # seconds; a source this far ahead of the clock sends in bursts, and can wait
+_MOST_OWED = 5.0  # seconds that decoding itself may fall behind a stream
 _RETRY_SECONDS = (0.25, 0.5, 1.0, 2.0)
 
 
@@ -47,6 +48,7 @@ class LiveFrames:
         self._last_seen: tuple[int, float] | None = None  # the frame after the last one read, and when that was
         self._is_piped = self._source == "-"
         self._is_recording = False  # a file behind a URL
+        self._reason = "dropped"  # of the next gap
 
     def __iter__(self) -> Iterator[FrameBlock | Gap | None]:
         threading.Thread(target=self._run, daemon=True).start()
@@ -81,9 +83,9 @@ class LiveFrames:
     def _keep_connected(self) -> None:
         failures = 0
         while not self._stopped:
-            seen, problem = self._last_seen, None
+            seen, problem, is_behind = self._last_seen, None, False
             try:
-                self._read_once()
+                is_behind = self._read_once()
             except av.FFmpegError as error:  # its own text holds the URL, password and all, so it is not chained
                 problem = f"{self.name}: cannot be read ({error.strerror})"
             except VideoError as error:  # a camera that is restarting may also send something other than video
@@ -91,28 +93,31 @@ class LiveFrames:
             if self._last_seen is None:
                 raise VideoError(problem or f"{self.name}: it sent no frames")
             if self._is_piped or self._is_recording:  # starting again would repeat its events
-                self._report_gap(self._last_seen[0], "behind")
+                self._report_gap(self._last_seen[0])
                 if problem:
                     raise VideoError(problem)
                 return
+            if is_behind:
+                continue
             if self._last_seen != seen:
-                failures = 0
+                failures, self._reason = 0, "dropped"
                 self._put(None)
             if time.monotonic() - self._last_seen[1] >= self._reconnect_for:
                 raise VideoError(f"{self.name}: dropped at {self._next / self._rate:.2f} s and did not come back")
             time.sleep(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
             failures += 1
 
-    def _read_once(self) -> None:
+    def _read_once(self) -> bool:
+        """Whether the connection was given up because frames piled up in it, faster than they can be decoded."""
         with closing(connect(self._source)) as container:
             decoder = LiveDecoder(container, self.name, self._clip, self._rows)
             self._is_recording = decoder.is_recording and not self._last_seen
             began = asked = time.monotonic()
-            shift, reason = None, "dropped"
+            shift, owed, worked = None, 0.0, 0.0
             spare: deque[float] = deque(maxlen=_BACKLOG)  # for each block, half its length less the time to read it
             for block in resample(decoder, self._clip, self._rows, self._rate):
                 if self._stopped:
-                    return
+                    break
                 now, length = time.monotonic(), len(block.frames)
                 spare.append(length / self._rate / 2 - (now - asked))
                 can_wait = (
@@ -120,21 +125,26 @@ class LiveFrames:
                     or block.first / self._rate > now - began + _AHEAD
                     or (self._is_piped and sum(spare) > 0)  # a recording is being piped in
                 )
-                if shift is None:
+                if shift is not None:
+                    owed = max(owed + time.thread_time() - worked - length / self._rate, 0.0)
+                else:
                     frame, when = self._last_seen or (0, now)
                     shift = frame + (max(round((now - when) * self._rate) - length, 1) if self._last_seen else 0)
                 block = block._replace(first=block.first + shift)
                 # Once frames are being dropped, the whole backlog clears first: one long gap, not many short ones.
-                is_dropping = reason == "behind" and block.first > self._next and not self._queue.empty()
+                is_dropping = self._reason == "behind" and block.first > self._next and not self._queue.empty()
                 if is_dropping or (self._queue.full() and not can_wait):
-                    reason = "behind"
+                    self._reason = "behind"
                 else:
-                    self._report_gap(block.first, reason)
+                    self._report_gap(block.first)
                     self._put(block)
-                    self._next, reason = block.first + length, "behind"
-                asked = time.monotonic()
-                self._last_seen = (block.first + length, now)
+                    self._next, self._reason = block.first + length, "behind"
+                asked, worked = time.monotonic(), time.thread_time()
+                self._last_seen = (block.first + length, now - owed)
+                if owed > _MOST_OWED and not (self._is_piped or self._is_recording):
+                    return True
+        return False
 
-    def _report_gap(self, frame: int, reason: str) -> None:
+    def _report_gap(self, frame: int) -> None:
         if frame > self._next:
-            self._put(Gap(round(self._next / self._rate, 3), round(frame / self._rate, 3), reason))
+            self._put(Gap(round(self._next / self._rate, 3), round(frame / self._rate, 3), self._reason))

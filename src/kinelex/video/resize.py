@@ -104,7 +104,6 @@ def _average_areas(
     out: Array,
 ) -> None:
     rows, columns = out.shape
-    number = lines.dtype.type
     row_taps, column_taps = row_weights.shape[1], column_weights.shape[1]
     left, right = np.uint64(first_column[0]), np.uint64(first_column[-1] + column_taps)
     for top in range(0, rows, 4):  # four rows share each look-up of a column's weights
@@ -112,12 +111,18 @@ def _average_areas(
             y = min(top + lane, rows - 1)
             for x in range(left, right):
                 lines[lane, x] = offset
+            if lines.itemsize == 2:  # whole numbers stay in narrow vectors only when added one row at a time
+                for tap in range(row_taps):
+                    share, source, line = row_weights[y, tap], plane[first_row[y] + tap], lines[lane]
+                    for x in range(left, right):
+                        line[x] += share * source[x]
+                continue
             for tap in range(0, row_taps, 2):
                 paired = tap + 1 < row_taps
                 upper, lower = first_row[y] + tap, first_row[y] + tap + paired
-                w0, w1 = row_weights[y, tap], row_weights[y, tap + paired] * number(paired)
+                w0, w1 = row_weights[y, tap], row_weights[y, tap + paired] * np.float32(paired)
                 for x in range(left, right):
-                    lines[lane, x] += w0 * number(plane[upper, x]) + w1 * number(plane[lower, x])
+                    lines[lane, x] += w0 * np.float32(plane[upper, x]) + w1 * np.float32(plane[lower, x])
         y1, y2, y3 = min(top + 1, rows - 1), min(top + 2, rows - 1), min(top + 3, rows - 1)
         for column in range(columns):
             a = b = c = d = np.float32(0)

@@ -18,8 +18,8 @@ class Shortcuts:
         self.options: dict[str, str] = {}
         self.reduction = 1
         if self.is_large and codec.name == "h264":
-            # Deblocking moves grey between neighbours, which the shrinking averages anyway.
-            self.options["skip_loop_filter"] = "all"
+            # Only in frames that no other is predicted from. Elsewhere the errors pile up, and still scenes move.
+            self.options["skip_loop_filter"] = "noref"
         elif self.is_large and codec.name == "mjpeg":
             # Codecs that predict from earlier frames drift at a low resolution, and jump back at each key frame.
             halvings = min(int(math.log2(shrink / 2)), 3)

@@ -22,7 +22,8 @@ def connect(source: str) -> InputContainer:
     if source == "-":
         return open_container("pipe:0", "pipe", options)
     if is_url(source):
-        options["rtsp_transport"] = "tcp"
+        if source.lower().startswith("rtsp"):
+            options["rtsp_transport"] = "tcp"  # over UDP, a busy reader loses packets
         return open_container(escaped(source), _NETWORK, options, timeout=(2 * _TIMEOUT, _TIMEOUT))
     driver, device = _CAMERAS.get(sys.platform, "v4l2"), source.removeprefix("camera:")
     if driver == "v4l2" and device.isdigit():
@@ -44,9 +45,8 @@ class LiveDecoder(Decoder):
 
     def pictures(self, start: float = 0.0) -> Iterator[Picture]:
         try:
-            for packet in self._container.demux(self._stream):
-                if packet.size:
-                    yield from self._decoded(packet)
+            for packet in self._demux():
+                yield from self._decoded(packet)
         except av.FFmpegError as error:
             cause = error.strerror  # the error's own text holds the URL, password and all
         else:

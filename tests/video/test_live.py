@@ -1,0 +1,275 @@
+"""Live detection, against streams served on loopback and against standard input."""
+
+import base64
+import io
+import itertools
+import json
+import logging
+import socket
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from PIL import Image
+from video.making import assert_same_events, drifting, write
+
+from kinelex import Clip
+from kinelex.applying.live import Gap, LiveDetector
+from kinelex.errors import SettingError, VideoError
+from kinelex.timeline.events import Rules
+from kinelex.types import Event
+from kinelex.video import FrameBlock, live, stream
+
+PATIENCE = 120  # seconds
+OK = b"HTTP/1.0 200 OK\r\n\r\n"
+
+
+class Camera:
+    """Answers each connection in turn with its list of steps: bytes to send, or something to wait for."""
+
+    def __init__(self, *connections):
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener.settimeout(PATIENCE)
+        self.place, self.requests = f"127.0.0.1:{self._listener.getsockname()[1]}", []
+        self.url = f"http://{self.place}/live"
+        threading.Thread(target=self._serve, args=(connections,), daemon=True).start()
+
+    def _serve(self, connections):
+        with self._listener, suppress(OSError):
+            for steps in connections:
+                with self._listener.accept()[0] as client, suppress(ConnectionError):
+                    self.requests.append(client.recv(65536))
+                    for step in steps:
+                        client.sendall(step) if isinstance(step, bytes) else step()
+            # Keeps the port, so that a reconnecting reader cannot reach whatever takes it next.
+            self._listener.settimeout(5)
+            while True:
+                self._listener.accept()[0].close()
+
+
+class Hold(threading.Event):
+    """A step that keeps a connection open and silent."""
+
+    reached = expired = False
+
+    def __call__(self):
+        self.reached = True
+        self.expired = not self.wait(PATIENCE)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def hold():
+    hold = Hold()
+    yield hold
+    hold.set()
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """A busy machine must cause neither a drop nor falling behind."""
+    monkeypatch.setattr(stream, "_TIMEOUT", 2.0 * PATIENCE)
+    monkeypatch.setattr(live, "_BACKLOG", 1000)
+
+
+@pytest.fixture(scope="module")
+def recording(scene, tmp_path_factory):
+    """The scene, which ends in the middle of a squat, with a stillness long enough to close the wave."""
+    frames = np.concatenate([scene[:100], scene[100:101].repeat(100, axis=0), scene[100:]])
+    return write(tmp_path_factory.mktemp("live") / "a.ts", frames, options={"g": "25"})
+
+
+def detector(model, source, **options):
+    return LiveDetector(model.model_, Clip(source), Rules(), **options)
+
+
+def until_error(items, match):
+    found = []
+    with pytest.raises(VideoError, match=match):
+        for item in items:
+            found.append(item)
+    return found
+
+
+def test_events_come_as_they_close_and_are_those_of_the_file(model, recording, hold):
+    run = detector(model, Camera([OK, recording.read_bytes(), hold]).url, reconnect_for=0).run()
+    first = next(run)
+    assert not hold.expired
+    hold.set()
+    assert_same_events([first, *until_error(run, "dropped at 11.00 s")], model.detect(recording), within=0.01)
+
+
+def test_a_file_behind_a_url_is_read_once(model, recording):
+    data = recording.read_bytes()
+    head = b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n" % len(data)
+    assert_same_events(list(model.watch(Camera([head, data]).url)), model.detect(recording), within=0.01)
+    assert until_error(model.watch(Camera([head, data[: len(data) // 2]]).url), "cut off after")
+
+
+@pytest.mark.parametrize("meanwhile", [b"", b"HTTP/1.0 503 Busy\r\n\r\n", "one frame"], ids=["mute", "busy", "blip"])
+def test_it_reconnects_and_reports_the_gap(meanwhile, model, recording, hold, tmp_path, caplog):
+    if meanwhile == "one frame":
+        meanwhile = OK + write(tmp_path / "a.mkv", drifting(1), muxing={"live": "1"}).read_bytes()
+    data, expected = recording.read_bytes(), model.detect(recording)
+    run = detector(model, Camera([OK, data], [meanwhile], [OK, data, hold]).url).run()
+    *before, gap, after = (next(run) for _ in range(len(expected) + 2))
+    run.close()
+    assert_same_events(before, expected, within=0.01)
+    assert (gap.start, gap.reason) == (11, "dropped") and gap.end > gap.start
+    assert after.label == expected[0].label and after.end - gap.end == pytest.approx(expected[0].end, abs=0.5)
+    assert "reconnecting" in caplog.text
+
+
+def test_a_source_that_falls_silent_has_dropped(recording, hold, monkeypatch):
+    def impatient(*arguments, timeout):
+        return opener(*arguments, timeout=(timeout[0], 1.0))
+
+    opener = stream.open_container
+    monkeypatch.setattr(stream, "open_container", impatient)
+    frames = live.LiveFrames(Clip(Camera([OK, recording.read_bytes(), hold]).url), 32, 25, reconnect_for=0)
+    assert until_error(frames, "did not come back")[-1] is None and not hold.expired
+
+
+def test_it_drops_frames_when_behind_and_holds_no_more_than_its_backlog(recording, hold, monkeypatch):
+    monkeypatch.setattr(live, "_BACKLOG", 3)
+    monkeypatch.setattr(live, "_AHEAD", float("inf"))  # the whole stream counts as arriving in real time
+    data = recording.read_bytes()
+    frames = live.LiveFrames(Clip(Camera([OK, data, hold, data]).url), 32, 25, reconnect_for=0)
+    items = iter(frames)
+    seen = [next(items)]
+    wait_until(lambda: frames._last_seen and frames._last_seen[0] >= 256)
+    assert frames._queue.qsize() <= 3
+    while not frames._queue.empty():
+        seen.append(next(items))
+    hold.set()
+    while not (any(isinstance(item, Gap) for item in seen) and isinstance(seen[-1], FrameBlock)):
+        seen.append(next(items))
+    frames.stop()
+    assert {item.reason for item in seen if isinstance(item, Gap)} == {"behind"}
+    edges = [item[:2] if isinstance(item, Gap) else np.add(item.first, [0, len(item.frames)]) / 25 for item in seen]
+    np.testing.assert_allclose(np.ravel(edges)[1:-1:2], np.ravel(edges)[2::2])  # all time is seen or reported
+
+
+def test_it_skips_ahead_when_decoding_alone_is_too_slow(recording, monkeypatch):
+    monkeypatch.setattr(time, "thread_time", itertools.count(0, 2).__next__)  # two seconds for each block
+    data = recording.read_bytes()
+    frames = live.LiveFrames(Clip(Camera([OK, data], [OK, data]).url), 32, 25, reconnect_for=0)
+    gap = next(item for item in frames if not isinstance(item, FrameBlock))
+    frames.stop()
+    assert gap.reason == "behind" and gap.start < 5 and gap.end - gap.start > 4
+
+
+def test_a_camera_without_timestamps_is_timed_by_the_clock(hold):
+    parts = []
+    for frame in drifting(60):
+        Image.fromarray(frame).save(jpeg := io.BytesIO(), "jpeg")
+        head = b"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % jpeg.tell()
+        parts.append(head + jpeg.getvalue() + b"\r\n")
+    head = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=cut\r\n\r\n"
+    url = Camera([head, *parts, hold]).url
+    with stream.connect(url) as container:
+        pictures = stream.LiveDecoder(container, "camera", Clip(url), None).pictures()
+        before = next(pictures)
+        time.sleep(0.3)
+        assert next(pictures).time - before.time > 0.29
+
+
+def test_stop_flushes_the_open_event_while_the_source_is_silent(model, recording, hold):
+    watching = detector(model, Camera([OK, recording.read_bytes(), hold]).url)
+    found = []
+    thread = threading.Thread(target=lambda: found.extend(watching.run()), daemon=True)
+    thread.start()
+    wait_until(lambda: watching._frames._next >= 256 and watching._frames._queue.empty())
+    watching.stop()
+    thread.join(PATIENCE / 2)
+    assert not thread.is_alive()
+    assert found[-1].label == "squat" and found[-1].end > 10
+
+
+def test_stop_ends_the_wait_for_a_connection(model, hold):
+    watching = detector(model, Camera([hold]).url)
+    threading.Thread(target=lambda: (wait_until(lambda: hold.reached), watching.stop())).start()
+    assert list(watching.run()) == [] and not hold.expired
+
+
+PIPED = """
+import dataclasses, json, signal, sys, time
+from kinelex import Clip
+from kinelex.applying.live import LiveDetector
+from kinelex.model.model import Model
+from kinelex.timeline.events import Rules
+watching = LiveDetector(Model.load(sys.argv[1]), Clip("-"), Rules())
+signal.signal(signal.SIGINT, lambda *_: watching.stop())
+for item in watching.run():
+    print(json.dumps(dataclasses.asdict(item)), flush=True)
+"""
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_standard_input(interrupted, model, recording, tmp_path):
+    if interrupted and sys.platform == "win32":
+        pytest.skip("sends a POSIX signal")
+    model.save(tmp_path / "model")
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", PIPED, tmp_path / "model"], **pipes) as child:
+        try:
+            child.stdin.write(recording.read_bytes())
+            child.stdin.flush()
+            lines = [child.stdout.readline()]
+            child.send_signal(2) if interrupted else child.stdin.close()
+            assert child.wait(PATIENCE) == 0
+        finally:
+            child.kill()
+        found = [Event(**json.loads(line)) for line in [*lines, *child.stdout]]
+    kept = slice(1 if interrupted else None)
+    assert_same_events(found[kept], model.detect(recording)[kept], within=0.01)
+
+
+@pytest.mark.parametrize("odd", ["", "@", "/", "?a=", "#", " ", ":", "%", "&;é", "://"])
+def test_a_password_reaches_the_camera_and_nothing_else(odd, model, tmp_path, caplog, capfd):
+    caplog.set_level(logging.DEBUG)
+    password, data = f"hush{odd}hush", write(tmp_path / "a.ts", drifting(30)).read_bytes()
+    challenge = b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="a"\r\n\r\n'
+    camera, said = Camera([challenge], [OK, data], [challenge], [challenge], [OK, b"no video" * 99]), []
+    for _ in range(3):
+        watching = detector(model, f"http://me:{password}@{camera.place}/live?token=hush", reconnect_for=0)
+        with pytest.raises(VideoError, match=r"^http://\*\*\*") as caught:
+            list(watching.run())
+        assert caught.value.__context__ is None and caught.value.__cause__ is None
+        said += [watching.name, *traceback.format_exception_only(caught.value)]
+    assert base64.b64encode(f"me:{password}".encode()) in camera.requests[1]
+    assert "reconnecting" in caplog.text
+    assert "hush" not in "".join([*said, caplog.text, *capfd.readouterr()])
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("rtsp://cam.invalid:554/a", "rtsp://cam.invalid:554/a"),
+        ("rtsp://me:p@ss@cam.invalid/a", "rtsp://***@cam.invalid/a"),
+        ("http://cam.invalid/a?user=me&pwd=a;b", "http://cam.invalid/a?user=***&pwd=***"),
+        ("http://cam.invalid/a?pwd=hush@hush", "http://***"),
+        ("rtsp://cam.invalid/user=me_password=a_b/c", "rtsp://cam.invalid/user=me_password=***"),
+        ("me:hush@cam.invalid/a", "***@cam.invalid/a"),
+        ("videos/cage@2?a=b.mp4", "videos/cage@2?a=b.mp4"),
+        ("C:\\videos\\cage@2.mp4", "C:\\videos\\cage@2.mp4"),
+    ],
+)
+def test_redacted(text, shown):
+    assert live.redacted(text) == shown
+
+
+def test_what_is_no_live_source_is_refused(model):
+    with pytest.raises(SettingError, match="camera:0"):
+        model.watch("day.mp4")
