@@ -83,6 +83,29 @@ def test_trailing_bytes_are_no_damage(name, tail, whole, tmp_path):
     assert kinelex.info(altered(whole[name], tmp_path, lambda data: data + tail))["frames"] == 150
 
 
+def test_an_old_frame_among_trailing_bytes_is_no_damage(whole, tmp_path):
+    def pad(data):
+        at = data.index(b"00dc", data.index(b"movi"))
+        frame = data[at : at + 8 + int.from_bytes(data[at + 4 : at + 8], "little")]
+        return data + b"\xff" * 200 + frame
+
+    assert kinelex.info(altered(whole["mjpeg.avi"], tmp_path, pad))["frames"] in (150, 151)
+
+
+def test_a_display_matrix_of_zeros_is_ignored(whole, tmp_path):
+    def blank(data):
+        at = data.index(b"tkhd") + 44
+        return data[:at] + bytes(36) + data[at + 36 :]
+
+    assert kinelex.info(altered(whole["h264.mp4"], tmp_path, blank))["width"] == 64
+
+
+def test_a_stream_that_appears_partway_is_ignored(tmp_path):
+    path = write(tmp_path / "a.flv", drifting(200))
+    sound = b"\x08\0\0\x05\0\x1f\x40\0\0\0\0" + b"\x32" + bytes(4) + (16).to_bytes(4)
+    assert kinelex.info(altered(path, tmp_path, lambda data: data + sound))["frames"] == 200
+
+
 @pytest.mark.parametrize("claimed", [0, 153, 5000])
 def test_a_wrong_count_is_no_damage(claimed, whole, tmp_path):
     def recount(data):

@@ -53,6 +53,7 @@ class Integrity:
     def __init__(self, file: BinaryIO, container_format: str) -> None:
         self._file, self._format, self._size = file, container_format.split(",")[0], file.seek(0, os.SEEK_END)
         self._parse, self._before = _PARSERS.get(self._format), _BEFORE.get(self._format)
+        self._end = self._declared_end()
         self.restart()
 
     def restart(self) -> None:
@@ -62,7 +63,7 @@ class Integrity:
 
     def leads_to(self, position: int | None) -> bool:
         """Whether whole chunks lead from the previous packet to the one at `position`."""
-        if self._parse is None or position is None:
+        if self._parse is None or position is None or 0 < self._end <= position:  # trailing bytes may hold old frames
             return True
         if self._before is None:
             if self._is_first:
@@ -82,7 +83,7 @@ class Integrity:
         """Whether the file stops inside a chunk or, if `more_is_claimed`, goes on with something other than chunks."""
         if self._at is None:
             return more_is_claimed and self._format != "mov" and self.ends_in_zeros()
-        end = self._walk(self._at, (self._declared_end() or self._size) - _SLACK)
+        end = self._walk(self._at, (self._end or self._size) - _SLACK)
         return more_is_claimed if end is None else end > self._size + 1
 
     def ends_in_zeros(self) -> bool:
@@ -91,7 +92,7 @@ class Integrity:
 
     def is_cut_off(self) -> bool:
         """Whether the file is shorter than its container declares."""
-        return self._declared_end() > self._size + (self._format == "avi")  # whose last pad byte is optional
+        return self._end > self._size + (self._format == "avi")  # whose last pad byte is optional
 
     def _read(self, at: int, length: int) -> bytes:
         self._file.seek(min(at, self._size))

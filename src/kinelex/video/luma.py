@@ -21,12 +21,13 @@ def _luma_bits(pixel_format: str) -> int | None:
 
 def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
     """Quarter turns, and whether the rows are reversed first. `rotation` alone stands a mirror image on its head."""
-    mirrored = False
-    with suppress(ValueError):  # side data of a kind that PyAV has no name for
+    turns, mirrored = 0, False
+    with suppress(ValueError):  # a matrix of zeros, or side data of a kind that PyAV has no name for
+        turns = round(frame.rotation / 90) % 4
         if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
             a, b, _, c, d = np.frombuffer(memoryview(matrix), np.int32, 5).tolist()
             mirrored = a * d < b * c
-    return round(frame.rotation / 90) % 4, mirrored
+    return turns, mirrored
 
 
 class Luma:
