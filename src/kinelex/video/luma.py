@@ -23,7 +23,7 @@ def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
     """Quarter turns, and whether the rows are reversed first. `rotation` alone stands a mirror image on its head."""
     turns, mirrored = 0, False
     with suppress(ValueError):  # a matrix of zeros, or side data of a kind that PyAV has no name for
-        turns = round(frame.rotation / 90) % 4
+        turns = round(frame.rotation / 90) % 4 if abs(frame.rotation) <= 180 else 0
         if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
             a, b, _, c, d = np.frombuffer(memoryview(matrix), np.int32, 5).tolist()
             mirrored = a * d < b * c
