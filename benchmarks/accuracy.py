@@ -25,7 +25,7 @@ def matches(ours, theirs):
 def stipdet():
     """Agreement with the output that ships with stipdet 2.0."""
     yield "Video", "Ours matched", "Theirs matched", "HOG cosine", "HOF cosine"
-    for theirs in load_features(data_path("stipdet/REF")):
+    for theirs in load_features(data_path("stipdet/walk-samples-stip.txt")):
         ours = extract(data_path(f"stipdet/{theirs.name}.avi"))
         near, our_inner, their_inner = matches(ours, theirs)
         mine = np.flatnonzero(near.any(axis=1) & our_inner)

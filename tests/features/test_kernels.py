@@ -13,7 +13,7 @@ from kinelex.features.harris import harris_maxima
 from kinelex.features.points import DENSE_UNIT
 from kinelex.features.tensor import gradient_products, lucas_kanade
 
-seeds, sides, lengths = st.integers(0, 10**6), st.integers(2, 45), st.sampled_from([1, 3, 5, 7, 11, 21])
+seeds, sides, lengths = st.integers(0, 10**6), st.integers(2, 45), st.sampled_from(range(1, 23, 2))
 
 
 def noise(seed, *shape):
@@ -30,10 +30,10 @@ def test_spatial_filter(seed, height, width, down, across, step):
 @given(seeds, lengths)
 def test_temporal_filter_across_the_rings_seam(seed, length):
     frames, taps, ring = noise(seed, 12, 3, 400), noise(seed + 1, length), Ring(10, 13, (3, 400))
-    ring.append(frames[:5])
-    ring.append(frames[5:])
+    for part, out in ring.room(12):
+        out[:] = frames[part]
     expected = ndimage.correlate1d(frames, taps, 0, mode="nearest")
-    np.testing.assert_allclose(ring.filter_time(10, 22, taps), expected, atol=1e-4)
+    np.testing.assert_allclose(ring.filter_time(10, taps, np.empty_like(frames)), expected, atol=1e-4)
 
 
 @given(seeds, sides, sides)

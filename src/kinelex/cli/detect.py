@@ -54,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from kinelex.model.model import Model
     from kinelex.timeline.events import Rules
-    from kinelex.video.live import is_live
+    from kinelex.video.addresses import is_live
 
     model = Model.load(args.model)
     rules = Rules(_by_label(args.threshold, float, model), _by_label(args.min_duration, seconds, model))

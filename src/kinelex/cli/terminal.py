@@ -21,7 +21,7 @@ def never_fail_to_encode() -> None:
 def without_passwords(text: str) -> str:
     if ":/" not in text:
         return text
-    from kinelex.video.live import redacted
+    from kinelex.video.addresses import redacted
 
     return redacted(text)
 

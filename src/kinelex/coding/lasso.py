@@ -1,8 +1,11 @@
 """Sparse codes: minimise ½‖x − zD‖² + alpha·‖z‖₁ for each sample x.
 
-One matrix product gives all correlations. Each sample then follows the exact homotopy (Osborne et al., 2000; Efron et
-al., 2004) on the shared Gram matrix, from the penalty at which z is zero down to `alpha`. Passes over all atoms are
-vectorised `float32`; the small system of the active atoms is `float64`.
+At the optimum, each atom's correlation with the residual is ±alpha if its coefficient is not zero, and smaller
+otherwise. An exact active-set method (Goldfarb and Idnani, 1983) takes an atom that violates this and raises its
+coefficient until it does not, while the active atoms' coefficients move so that their correlations stay put.
+
+Looking at every atom is the costly part, so each look picks a few candidates, on which many such steps then run.
+Passes over atoms are vectorised `float32`; the inverse Gram matrix of the active atoms is `float64`.
 """
 
 from typing import Any
@@ -13,8 +16,9 @@ from kinelex.arrays import require
 from kinelex.jit import kernel
 from kinelex.types import Array
 
-_BATCH = 256
-_DEPENDENT = 1e-6  # an atom with less than this share of its length² outside the active atoms' span is a duplicate
+_BATCH = 192
+_CANDIDATES = 32
+_DEPENDENT = 2e-6  # an atom with less than this share of its length² outside the active atoms' span lies in it
 
 
 def sparse_encode(X: Any, dictionary: Any, alpha: float = 0.05) -> Any:
@@ -42,186 +46,172 @@ def sparse_encode(X: Any, dictionary: Any, alpha: float = 0.05) -> Any:
     require(0 < alpha < np.inf, f"alpha must be above 0, not {alpha}")
 
     count, most = len(atoms), min(atoms.shape)
-    padded = np.zeros((-(-count // 32) * 32, atoms.shape[1]), np.float32)  # whole vectors, with no remainder loop
-    padded[:count] = atoms
-    gram = padded @ np.ascontiguousarray(padded.T)
-    vectors = np.empty((2, len(padded)), np.float32)
-    small, factor = np.empty((4, most + 1)), np.empty((most + 1, most + 1))
-    active = np.empty(most + 1, np.int64)
-    columns, values, lengths = (
-        [np.empty(0, np.int32)],
-        [np.empty(0, np.float32)],
-        np.zeros(len(samples) + 1, np.int64),
-    )
-    batch_columns, batch_values = np.empty(_BATCH * most, np.int32), np.empty(_BATCH * most, np.float32)
+    padded = np.pad(atoms, ((0, -count % (4 * _CANDIDATES)), (0, 0)))  # whole vectors, with no remainder loop
+    transposed = np.ascontiguousarray(padded.T)
+    gram, correlations = padded @ transposed, np.empty((_BATCH, len(padded)), np.float32)
+    columns, values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+    lengths = np.zeros(len(samples) + 1, np.int64)
     for at in range(0, len(samples), _BATCH):
-        correlations = samples[at : at + _BATCH] @ padded.T
-        filled = _encode(
-            correlations,
-            gram,
-            float(alpha),
-            vectors,
-            small,
-            factor,
-            active,
-            batch_columns,
-            batch_values,
-            lengths[at + 1 :],
-        )
-        columns.append(batch_columns[:filled].copy())
-        values.append(batch_values[:filled].copy())
-    codes = sparse.csr_matrix(
-        (np.concatenate(values), np.concatenate(columns), lengths.cumsum()), (len(samples), count)
-    )
+        batch = samples[at : at + _BATCH]
+        np.matmul(batch, transposed, out=correlations[: len(batch)])
+        active, z = np.empty((len(batch), most + 1), np.int32), np.zeros((len(batch), most + 1), np.float32)
+        _encode(correlations, gram, float(alpha), _CANDIDATES, active, z)
+        used = z != 0
+        columns.append(active[used])
+        values.append(z[used])
+        lengths[at + 1 : at + 1 + len(batch)] = used.sum(axis=1)
+    parts = (np.concatenate(values), np.concatenate(columns), lengths.cumsum())
+    codes = sparse.csr_matrix(parts, (len(samples), count))
     codes.sort_indices()
     return codes
 
 
 @kernel
-def _encode(
-    correlations: Array,
-    gram: Array,
-    alpha: float,
-    vectors: Array,
-    small: Array,
-    factor: Array,
-    active: Array,
-    columns: Array,
-    values: Array,
-    lengths: Array,
-) -> int:
-    filled = 0
-    for sample in range(len(correlations)):
-        size = _follow_path(correlations[sample], gram, alpha, vectors[0], vectors[1], small, factor, active)
+def _encode(correlations: Array, gram: Array, alpha: float, width: int, active: Array, codes: Array) -> None:
+    """Fill each sample's row of `active` atoms, and of their `codes`."""
+    slots = active.shape[1]
+    everything, keys = np.empty(len(gram), np.float32), np.empty(width, np.int32)
+    candidates, c = np.empty(width, np.uint32), np.empty(width, np.float32)
+    links = np.empty((slots, width), np.float32)  # the Gram matrix between active atoms and candidates
+    inverse, (z, sign, lean) = np.empty((slots, slots)), np.empty((3, slots))
+    for sample in range(len(active)):
+        atoms, size, limit = active[sample], 0, 0.0
+        for look in range(20 * slots):
+            _correlate(correlations[sample], gram, atoms, z, size, everything)
+            worst = _pick(everything, keys, candidates, c)
+            if look == 0:
+                limit = alpha * (1 + 1e-5) + 1e-6 * worst  # what rounding alone can reach
+            if worst <= limit:
+                break
+            for i in range(size):
+                for k in range(width):
+                    links[i, k] = gram[np.uint32(atoms[i]), candidates[k]]
+            for _ in range(width):
+                best, largest = 0, np.float32(0)
+                for k in range(width):
+                    if abs(c[k]) > largest:
+                        best, largest = k, abs(c[k])
+                if largest <= limit:
+                    break
+                size = _admit(best, alpha, gram, candidates, c, links, inverse, atoms, z, sign, lean, size)
         for i in range(size):
-            if small[0, i] != 0:
-                columns[filled], values[filled] = active[i], small[0, i]
-                filled += 1
-                lengths[sample] += 1
-    return filled
+            codes[sample, i] = z[i]
 
 
 @kernel
-def _follow_path(
-    c: Array, gram: Array, alpha: float, slope: Array, urgency: Array, small: Array, factor: Array, active: Array
-) -> int:
-    """Leave the active atoms in `active` and their coefficients in `small[0]`, and return how many there are.
-
-    `c` holds each atom's correlation with the residual. That of an atom which may not enter is parked at NaN.
-    """
-    z, sign, direction, work = small[0], small[1], small[2], small[3]
-    for j in range(len(c)):
-        urgency[j] = abs(c[j])
-    entering = _argmax(urgency)
-    penalty, size = float(np.float64(urgency[entering])), 0
-    if penalty <= alpha:
-        return 0
-    for _ in range(50 * len(active)):
-        if entering >= 0:
-            active[size], z[size], sign[size] = entering, 0.0, 1.0 if c[entering] > 0 else -1.0
-            c[entering] = np.nan
-            if size + 1 < len(active) and _extend_factor(factor, gram, active, size):
-                size += 1
-        # As the penalty falls by γ, z moves by γ·direction and c by −γ·slope.
-        _solve(factor, sign, size, work, direction)
-        _combine(gram, active, direction, size, slope)
-        level, floor = np.float32(penalty), np.float32(1e-9 * penalty)
-        for j in range(len(c)):  # 1/γ at which |c − γ·slope| meets penalty − γ
-            up, down = max(level - c[j], floor), max(level + c[j], floor)
-            rise, fall = np.float32(1 - 1e-6) - slope[j], np.float32(1 - 1e-6) + slope[j]
-            sooner = rise * down > fall * up
-            value = (rise if sooner else fall) / (up if sooner else down)
-            urgency[j] = value if c[j] == c[j] and value > 0 else np.float32(0)
-        entering, leaving = _argmax(urgency), -1
-        step = penalty - alpha
-        if urgency[entering] * step > 1:
-            step = 1 / np.float64(urgency[entering])
-        else:
-            entering = -1
-        for i in range(size):
-            if direction[i] * sign[i] < 0 and -z[i] / direction[i] < step:
-                step, entering, leaving = max(-z[i] / direction[i], 0.0), -1, i
-        for i in range(size):
-            z[i] += step * direction[i]
-        if entering < 0 and leaving < 0:
-            break
-        penalty -= step
-        step32 = np.float32(step)
-        for j in range(len(c)):
-            c[j] -= step32 * slope[j]
-        if leaving >= 0:
-            c[active[leaving]] = sign[leaving] * penalty
-            size -= 1
-            for i in range(leaving, size):
-                active[i], z[i], sign[i] = active[i + 1], z[i + 1], sign[i + 1]
-            _shrink_factor(factor, leaving, size)
-    return size
-
-
-@kernel
-def _argmax(values: Array) -> int:
-    """For values of 0 or more, whose bits sort as integers. Two integer reductions vectorise; one search does not."""
-    bits = values.view(np.int32)
-    best = np.int32(0)
-    for j in range(len(bits)):
-        best = max(best, bits[j])
-    first = np.int32(len(bits))
-    for j in range(len(bits)):
-        first = min(first, np.int32(j) if bits[j] == best else np.int32(2**30))
-    return int(first)
-
-
-@kernel
-def _combine(gram: Array, active: Array, weights: Array, size: int, out: Array) -> None:
-    """out = Σᵢ weights[i] · gram[active[i]]"""
-    for i in range(0, max(size, 1), 4):
-        last = max(size - 1, 0)
-        a, b, c, d = active[i], active[min(i + 1, last)], active[min(i + 2, last)], active[min(i + 3, last)]
-        wa, wb = np.float32(weights[i] if i < size else 0), np.float32(weights[i + 1] if i + 1 < size else 0)
-        wc, wd = (np.float32(weights[i + 2] if i + 2 < size else 0), np.float32(weights[i + 3] if i + 3 < size else 0))
+def _correlate(start: Array, gram: Array, atoms: Array, z: Array, size: int, out: Array) -> None:
+    """out = start − Σᵢ z[i] · gram[atoms[i]], but 0 for the active atoms."""
+    for j in range(len(out)):
+        out[j] = start[j]
+    for i in range(0, size, 4):
+        second, third, fourth = min(i + 1, size - 1), min(i + 2, size - 1), min(i + 3, size - 1)
+        a, b, c, d = atoms[i], atoms[second], atoms[third], atoms[fourth]
+        wa, wb = np.float32(z[i]), np.float32(z[second] * (i + 1 < size))
+        wc, wd = np.float32(z[third] * (i + 2 < size)), np.float32(z[fourth] * (i + 3 < size))
         for j in range(len(out)):
-            total = wa * gram[a, j] + wb * gram[b, j] + wc * gram[c, j] + wd * gram[d, j]
-            out[j] = total + out[j] if i else total
-
-
-@kernel
-def _extend_factor(factor: Array, gram: Array, active: Array, size: int) -> bool:
-    """Add the row of `active[size]` to the Cholesky factor, unless that atom depends on the others."""
-    atom = active[size]
-    rest = np.float64(gram[atom, atom])
+            out[j] -= wa * gram[a, j] + wb * gram[b, j] + wc * gram[c, j] + wd * gram[d, j]
     for i in range(size):
-        total = np.float64(gram[atom, active[i]])
-        for k in range(i):
-            total -= factor[i, k] * factor[size, k]
-        factor[size, i] = total / factor[i, i]
-        rest -= factor[size, i] ** 2
-    factor[size, size] = np.sqrt(max(rest, 0.0))
-    return bool(rest > _DEPENDENT * gram[atom, atom])
+        out[atoms[i]] = 0
 
 
 @kernel
-def _shrink_factor(factor: Array, gone: int, size: int) -> None:
-    """Remove a row, and restore the triangle by Givens rotations. `size` rows remain."""
-    for i in range(gone, size):
-        for k in range(i + 2):
-            factor[i, k] = factor[i + 1, k]
-    for k in range(gone, size):
-        length = np.sqrt(factor[k, k] ** 2 + factor[k, k + 1] ** 2)
-        cos, sin = factor[k, k] / length, factor[k, k + 1] / length
-        for i in range(k, size):
-            left, right = factor[i, k], factor[i, k + 1]
-            factor[i, k], factor[i, k + 1] = cos * left + sin * right, cos * right - sin * left
+def _pick(values: Array, keys: Array, candidates: Array, chosen: Array) -> float:
+    """Choose the value of largest magnitude from each column of `values`, read as rows of `len(keys)`.
+
+    Magnitudes sort as their bits do. With the row's number in the lowest bits, a vectorised maximum finds both.
+    """
+    bits, width = values.view(np.int32), len(keys)
+    rows, spare = len(values) // width, 1
+    while spare < rows:
+        spare *= 2
+    mask, step = np.int32(2**31 - spare), np.uint64(width)
+    for k in range(width):
+        keys[k] = 0
+    for row in range(0, rows, 4):
+        at = np.uint64(row * width)
+        for k in range(step):
+            first = max(np.int32(bits[at + k] & mask), np.int32(bits[at + step + k] & mask | 1))
+            third = np.int32(bits[at + step + step + k] & mask | 2)
+            fourth = np.int32(bits[at + step + step + step + k] & mask | 3)
+            keys[k] = max(keys[k], np.int32(max(first, max(third, fourth)) | row))
+    largest = np.float32(0)
+    for k in range(width):
+        candidates[k] = (keys[k] & (spare - 1)) * width + k
+        chosen[k] = values[candidates[k]]
+        largest = max(largest, abs(chosen[k]))
+    return float(largest)
 
 
 @kernel
-def _solve(factor: Array, right: Array, size: int, work: Array, out: Array) -> None:
-    """out = (L Lᵀ)⁻¹ right"""
+def _admit(
+    new: int,
+    alpha: float,
+    gram: Array,
+    candidates: Array,
+    c: Array,
+    links: Array,
+    inverse: Array,
+    atoms: Array,
+    z: Array,
+    sign: Array,
+    lean: Array,
+    size: int,
+) -> int:
+    """Make candidate `new` active, drop the atoms whose coefficients reach 0 on the way, and return the new count."""
+    atom, side, own = candidates[new], 1.0 if c[new] > 0 else -1.0, 0.0
+    excess, length = abs(c[new]) - alpha, np.float64(gram[atom, atom])
+    while True:
+        # `lean` is the new atom's projection on the active ones, and `outside` the length² of what is left of it.
+        outside = length
+        for i in range(size):
+            total = 0.0
+            for k in range(size):
+                total += inverse[i, k] * links[k, new]
+            lean[i] = total
+            outside -= total * links[i, new]
+        fits = outside > _DEPENDENT * length and size + 1 < len(z)
+        step, leaving = excess / outside if fits else np.inf, -1
+        for i in range(size):
+            pace = side * sign[i] * lean[i]
+            if pace > 1e-9 and abs(z[i]) < step * pace:
+                step, leaving = abs(z[i]) / pace, i
+        if step == np.inf:  # only rounding made it look needed
+            c[new] = 0
+            return size
+        own, excess = own + side * step, max(excess - step * max(outside, 0.0), 0.0)
+        for i in range(size):
+            z[i] -= side * step * lean[i]
+            moved = np.float32(side * step * lean[i])
+            for k in range(len(c)):
+                c[k] += moved * links[i, k]
+        if leaving < 0:
+            break
+        size -= 1
+        _drop(leaving, size, inverse, links, lean)
+        atoms[leaving], z[leaving], sign[leaving] = atoms[size], z[size], sign[size]
+    for k in range(len(c)):
+        links[size, k] = gram[atom, candidates[k]]
+        c[k] -= np.float32(own) * links[size, k]
     for i in range(size):
-        total = right[i]
-        for k in range(i):
-            total -= factor[i, k] * work[k]
-        work[i] = total / factor[i, i]
-    for i in range(size - 1, -1, -1):
-        out[i] = work[i] / factor[i, i]
-        for k in range(i):
-            work[k] -= factor[i, k] * out[i]
+        share = lean[i] / outside
+        for k in range(size):
+            inverse[i, k] += share * lean[k]
+        inverse[i, size] = inverse[size, i] = -share
+    inverse[size, size], atoms[size], z[size], sign[size] = 1 / outside, atom, own, side
+    return size + 1
+
+
+@kernel
+def _drop(gone: int, last: int, inverse: Array, links: Array, column: Array) -> None:
+    """Take an atom out of the inverse and the links, and move the `last` one into its place."""
+    for i in range(last + 1):
+        column[i] = inverse[gone, i]
+    for i in range(last + 1):
+        share = column[i] / column[gone]
+        for k in range(last + 1):
+            inverse[i, k] -= share * column[k]
+        inverse[i, gone] = inverse[i, last]
+    for k in range(last):
+        inverse[gone, k] = inverse[last, k]
+    for k in range(links.shape[1]):
+        links[gone, k] = links[last, k]

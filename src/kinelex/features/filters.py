@@ -1,6 +1,7 @@
 """Separable filters over space and time. Borders repeat."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -20,15 +21,17 @@ def gaussian(variance: float, reach: float = 3.0) -> Array:
     return np.asarray(taps / taps.sum(), np.float32)
 
 
-def filter_space(images: Array, taps_y: Array, taps_x: Array | None = None, step: int = 1) -> Array:
+def filter_space(
+    images: Array, taps_y: Array, taps_x: Array | None = None, step: int = 1, out: Array | None = None
+) -> Array:
     """Correlate each `(y, x)` image of a stack with the taps, and keep every `step`-th pixel (1 or 2)."""
     taps_x = taps_y if taps_x is None else taps_x
     height, width = images.shape[-2:]
+    shape = (-(-height // step), -(-width // step))
+    out = np.empty((*images.shape[:-2], *shape), np.float32) if out is None else out
     stack = np.ascontiguousarray(images, np.float32).reshape(-1, height, width)
-    out = np.empty((len(stack), -(-height // step), -(-width // step)), np.float32)
-    scratch = np.zeros((2, (height + len(taps_y)) * (width + len(taps_x) - 1)), np.float32)
-    _filter_space(stack, taps_y, taps_x, step, scratch[0], scratch[1], out)
-    return out.reshape(*images.shape[:-2], *out.shape[1:])
+    _filter_space(stack, taps_y, taps_x, step, out.reshape(len(stack), *shape))
+    return out
 
 
 def gradient(images: Array) -> tuple[Array, Array]:
@@ -47,43 +50,56 @@ class Ring:
         self.first = self.stop = first
         self.frames: Array = np.empty((capacity, *shape), dtype)
 
-    def append(self, frames: Array) -> None:
+    def room(self, count: int) -> Iterator[tuple[slice, Array]]:
+        """Make room for `count` more frames: which of them to write where, in two parts if the ring wraps."""
         at = self.stop % len(self.frames)
-        fits = min(len(frames), len(self.frames) - at)
-        self.frames[at : at + fits] = frames[:fits]
-        self.frames[: len(frames) - fits] = frames[fits:]
-        self.stop += len(frames)
+        fits = min(count, len(self.frames) - at)
+        self.stop += count
+        yield slice(0, fits), self.frames[at : at + fits]
+        if fits < count:
+            yield slice(fits, count), self.frames[: count - fits]
 
     def slots(self, start: int, stop: int) -> Array:
         """Where in `frames` the frames from `start` up to `stop` are."""
-        return np.minimum(np.maximum(np.arange(start, stop), self.first), self.stop - 1) % len(self.frames)
+        return _slots(start, stop, self.first, self.stop - 1, len(self.frames))
 
-    def filter_time(self, start: int, stop: int, taps: Array) -> Array:
-        """Frames `start` up to `stop`, correlated over time with the taps."""
-        out = np.empty((stop - start, *self.frames.shape[1:]), np.float32)
-        size, radius = self.frames[0].size, len(taps) // 2
-        _filter_time(self.frames.ravel(), self.slots(start - radius, stop + radius) * size, taps, size, out.ravel())
+    def filter_time(self, start: int, taps: Array, out: Array) -> Array:
+        """Fill `out` with the frames from `start` on, correlated over time with the taps."""
+        slots = self.slots(start - len(taps) // 2, start + len(out) + len(taps) // 2)
+        _filter_time(self.frames.ravel(), slots, taps, out.size // len(out), out.ravel())
         return out
+
+
+@kernel
+def _slots(start: int, stop: int, first: int, last: int, capacity: int) -> Array:
+    slots = np.empty(stop - start, np.int64)
+    for i in range(len(slots)):
+        slots[i] = min(max(start + i, first), last) % capacity
+    return slots
 
 
 @kernel
 def _weighted_sum(out: Array, at: int, count: int, source: Array, base: int, offsets: Array, taps: Array) -> None:
     """out[at + i] = Σₖ taps[k] · source[base + offsets[k] + i]. Unsigned indices let the loops vectorise."""
-    to, last = np.uint64(at), len(taps) - 1
-    for k in range(0, len(taps), 5):
-        a, b = np.uint64(base + offsets[k]), np.uint64(base + offsets[min(k + 1, last)])
-        c, d = np.uint64(base + offsets[min(k + 2, last)]), np.uint64(base + offsets[min(k + 3, last)])
-        e = np.uint64(base + offsets[min(k + 4, last)])
-        wa = taps[k]
-        wb = taps[k + 1] if k + 1 <= last else np.float32(0)
-        wc = taps[k + 2] if k + 2 <= last else np.float32(0)
-        wd = taps[k + 3] if k + 3 <= last else np.float32(0)
-        we = taps[k + 4] if k + 4 <= last else np.float32(0)
+    to, k, zero = np.uint64(at), 0, np.float32(0)
+    while k < len(taps):  # five taps a pass, or three, which add up to any odd number but 7 with none to spare
+        left = len(taps) - k
+        a, wa = np.uint64(base + offsets[k]), taps[k]
+        b, wb = (np.uint64(base + offsets[k + 1]), taps[k + 1]) if left > 1 else (a, zero)
+        c, wc = (np.uint64(base + offsets[k + 2]), taps[k + 2]) if left > 2 else (a, zero)
+        if left < 5 or left in (6, 9, 12):
+            for i in range(np.uint64(count)):
+                total = wa * source[a + i] + wb * source[b + i] + wc * source[c + i]
+                out[to + i] = total + out[to + i] if k else total
+            k += 3
+            continue
+        d, wd = np.uint64(base + offsets[k + 3]), taps[k + 3]
+        e, we = np.uint64(base + offsets[k + 4]), taps[k + 4]
         for i in range(np.uint64(count)):
-            total = (
-                wa * source[a + i] + wb * source[b + i] + wc * source[c + i] + wd * source[d + i] + we * source[e + i]
-            )
+            total = wa * source[a + i] + wb * source[b + i] + wc * source[c + i]
+            total += wd * source[d + i] + we * source[e + i]
             out[to + i] = total + out[to + i] if k else total
+        k += 5
 
 
 @kernel
@@ -104,44 +120,66 @@ def _gradient(images: Array, along_x: Array, along_y: Array, width: int) -> None
 
 
 @kernel
-def _filter_time(source: Array, offsets: Array, taps: Array, size: int, out: Array) -> None:
+def _filter_time(source: Array, slots: Array, taps: Array, size: int, out: Array) -> None:
+    for k in range(len(slots)):
+        slots[k] *= size
     for at in range(0, size, _RUN // 2):
         for t in range(len(out) // size):
-            _weighted_sum(out, t * size + at, min(_RUN // 2, size - at), source, at, offsets[t:], taps)
+            _weighted_sum(out, t * size + at, min(_RUN // 2, size - at), source, at, slots[t:], taps)
 
 
 @kernel
-def _filter_space(
-    images: Array, taps_y: Array, taps_x: Array, step: int, first: Array, second: Array, out: Array
-) -> None:
-    """Pad an image into `first`, where both passes are shifts of one flat array."""
+def _filter_space(images: Array, taps_y: Array, taps_x: Array, step: int, out: Array) -> None:
+    """Both passes are sums of shifts of one flat, padded array.
+
+    For a step of 2 that array holds four planes: even and odd rows, of even and odd columns. Then no pass computes a
+    value that is not kept.
+    """
     count, height, width = images.shape
     rows, columns = out.shape[1:]
     pad_y, pad_x = len(taps_y) // 2, len(taps_x) // 2
-    pitch = width + 2 * pad_x
-    down, across = np.empty(len(taps_y), np.int64), np.empty(len(taps_x), np.int64)
-    for k in range(len(down)):
-        down[k] = k * pitch
-    for k in range(len(across)):
-        across[k] = k
-    run = pitch if step > 1 else _RUN
+    pitch, lines = columns + 2 * pad_x // step, rows + 2 * pad_y // step
+    plane, size = lines * pitch, rows * pitch
+    padded, down = np.empty(step * step * plane, np.float32), np.zeros(step * size + pitch, np.float32)
+    shifts_y, shifts_x = np.empty(len(taps_y), np.int64), np.empty(len(taps_x), np.int64)
+    for k in range(len(taps_y)):
+        shifts_y[k] = k % step * step * plane + k // step * pitch
+    for k in range(len(taps_x)):
+        shifts_x[k] = k % step * size + k // step
     for image in range(count):
-        for y in range(height + 2 * pad_y):
-            row, at = min(max(y - pad_y, 0), height - 1), np.uint64(y * pitch + pad_x)
-            for x in range(np.uint64(width)):
-                first[at + x] = images[image, row, x]
-            for k in range(pad_x):
-                first[y * pitch + k] = images[image, row, 0]
-                first[(y + 1) * pitch - 1 - k] = images[image, row, width - 1]
-        for start in range(0, rows * pitch, run):
-            _weighted_sum(second, start, min(run, rows * pitch - start), first, start * step, down, taps_y)
-        for start in range(0, rows * pitch, _RUN):
-            _weighted_sum(first, start, min(_RUN, rows * pitch - start), second, start, across, taps_x)
+        for phase in range(step * step):
+            _pad(images, image, phase // step - pad_y, phase % step - pad_x, step, lines, pitch, padded, phase * plane)
+        for phase in range(step):
+            for at in range(0, size, _RUN):
+                _weighted_sum(
+                    down, phase * size + at, min(_RUN, size - at), padded, phase * plane + at, shifts_y, taps_y
+                )
+        for at in range(0, size, _RUN):
+            _weighted_sum(padded, at, min(_RUN, size - at), down, at, shifts_x, taps_x)
         for y in range(rows):
-            at = np.uint64(y * pitch)
-            if step == 1:
-                for x in range(np.uint64(columns)):
-                    out[image, y, x] = first[at + x]
-            else:
-                for x in range(np.uint64(columns)):
-                    out[image, y, x] = first[at + x + x]
+            line = np.uint64(y * pitch)
+            for x in range(np.uint64(columns)):
+                out[image, y, x] = padded[line + x]
+
+
+@kernel
+def _pad(
+    images: Array, image: int, top: int, left: int, step: int, lines: int, pitch: int, out: Array, at: int
+) -> None:
+    """Copy every `step`-th pixel from `(top, left)` on, which may lie outside the image, to `out[at:]`."""
+    height, width = images.shape[1:]
+    before = min(max(step - 1 - left, 0) // step, pitch)
+    inside = min(max(width - left + step - 1, 0) // step, pitch) - before
+    for y in range(lines):
+        row, line = np.uint64(min(max(top + step * y, 0), height - 1)), np.uint64(at + y * pitch)
+        for x in range(np.uint64(before)):
+            out[line + x] = images[image, row, 0]
+        line, first = line + np.uint64(before), np.uint64(left + step * before)
+        if step == 1:
+            for x in range(np.uint64(inside)):
+                out[line + x] = images[image, row, first + x]
+        else:
+            for x in range(np.uint64(inside)):
+                out[line + x] = images[image, row, first + x + x]
+        for x in range(np.uint64(inside), np.uint64(pitch - before)):
+            out[line + x] = images[image, row, width - 1]

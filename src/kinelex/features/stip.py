@@ -20,6 +20,12 @@ _SIGMA2, _TAU2 = (4.0, 8.0), (2.0, 4.0)
 _STILL = 0.4  # pixels a frame
 _USUAL_CONTRAST = 0.75  # of the footage that the threshold is meant for
 _DIFFERENCE = np.array([-1, 0, 1], np.float32)
+_SMOOTH = gaussian(_SIGMA2[0], 3.5)
+_ALONG = np.convolve(_SMOOTH, _DIFFERENCE) * np.float32(2 * math.sqrt(_SIGMA2[0]))  # Sobel's filter, times σ/2
+_ACROSS = np.convolve(_SMOOTH, BINOMIAL)
+# The larger σ is the smaller one smoothed further, on the coarse grid. Derivatives grow with σ.
+_FURTHER, _GROWTH = gaussian((_SIGMA2[1] - _SIGMA2[0]) / 4, 4), np.float32(math.sqrt(_SIGMA2[1] / _SIGMA2[0]))
+_FIELD_FILTERS = ((_ACROSS, _ALONG, _GROWTH), (_ALONG, _ACROSS, _GROWTH), (_SMOOTH, _SMOOTH, np.float32(1)))
 
 
 class StipStream:
@@ -28,14 +34,13 @@ class StipStream:
     def __init__(self, settings: Stip, first: FrameBlock) -> None:
         self._settings = settings
         self._done = self._stop = first.first
-        self._batch = 8 if first.frames[0].size <= 2**18 else 2
+        self._batch = 16 if first.frames[0].size <= 2**18 else 2
         self._gain = 1.0
         height, width = first.frames.shape[1:]
         self._waiting = self._empty = no_points(settings, height, width, first.rate)
-        self._scales = [
-            _SpatialScale(settings, self._empty, level, sigma2, first.first, self._batch)
+        self._levels = [
+            _Level(settings, self._empty, level, first.first, self._batch)
             for level in range(settings.first_level, settings.first_level + settings.levels)
-            for sigma2 in _SIGMA2
             if -(-min(height, width) // 2**level) > max(2 * settings.border, 5)
         ]
 
@@ -44,50 +49,52 @@ class StipStream:
             self._gain = contrast(block) / _USUAL_CONTRAST
         pyramid = [block.frames]
         found: list[Features] = []
-        for scale in self._scales:
-            while len(pyramid) <= scale.level:
+        for level in self._levels:
+            while len(pyramid) <= level.number:
                 pyramid.append(filter_space(pyramid[-1], BINOMIAL, step=2))
             for at in range(0, len(block.frames), self._batch):
-                found.extend(scale.push(pyramid[scale.level][at : at + self._batch], self._gain))
+                found.extend(level.push(pyramid[level.number][at : at + self._batch], self._gain))
         self._stop += len(block.frames)
         return self._release(found)
 
     def finish(self) -> Features:
-        return self._release([points for scale in self._scales for points in scale.finish(self._gain)])
+        return self._release([points for level in self._levels for points in level.finish(self._gain)])
 
     def _release(self, found: list[Features]) -> Features:
         points = join([self._waiting, *found])
         points = points.take(np.lexsort((*points.position.T, *points.scale.T, points.time)))
         start = self._done
-        self._done = min((d.described for scale in self._scales for d in scale.detectors), default=self._stop)
+        self._done = min((d.described for level in self._levels for d in level.detectors), default=self._stop)
         ready = int(np.searchsorted(points.time, (self._done - 0.5) / points.rate))
         self._waiting = points.take(slice(ready, None))
         return replace(points.take(slice(ready)), start=start / points.rate, end=self._done / points.rate)
 
 
-class _SpatialScale:
-    """One σ² on one pyramid level: the video and its Sobel derivatives, smoothed in space, on every second pixel."""
+class _Level:
+    """One pyramid level. For each σ², the Sobel derivatives and the video, smoothed in space, on every second pixel."""
 
-    def __init__(self, settings: Stip, empty: Features, level: int, sigma2: float, first: int, batch: int) -> None:
-        self.level = level
-        size = (-(-empty.height // 2**level), -(-empty.width // 2**level))
-        shape = (-(-size[0] // 2), -(-size[1] // 2))
-        self._smooth = gaussian(sigma2, 3.5)
-        self._along = np.convolve(self._smooth, _DIFFERENCE) * np.float32(2 * math.sqrt(sigma2))
-        self._across = np.convolve(self._smooth, BINOMIAL)
-        self._fields = [Ring(first, batch + len(gaussian(max(_TAU2))) + 2, shape) for _ in range(3)]
-        self.detectors = [_Detector(settings, empty, level, size, sigma2, tau2, self._fields, batch) for tau2 in _TAU2]
+    def __init__(self, settings: Stip, empty: Features, number: int, first: int, batch: int) -> None:
+        self.number = number
+        size = (-(-empty.height // 2**number), -(-empty.width // 2**number))
+        shape, capacity = (-(-size[0] // 2), -(-size[1] // 2)), batch + len(gaussian(max(_TAU2))) + 2
+        self._fields = [[Ring(first, capacity, shape) for _ in range(3)] for _ in _SIGMA2]
+        self.detectors = [
+            _Detector(settings, empty, number, size, sigma2, tau2, fields, batch)
+            for sigma2, fields in zip(_SIGMA2, self._fields, strict=True)
+            for tau2 in _TAU2
+        ]
 
     def push(self, frames: Array, gain: float) -> Iterator[Features]:
-        filters = ((self._across, self._along), (self._along, self._across), (self._smooth, self._smooth))
-        for ring, (taps_y, taps_x) in zip(self._fields, filters, strict=True):
-            ring.append(filter_space(frames, taps_y, taps_x, step=2))
+        for fine, coarse, (taps_y, taps_x, rescale) in zip(*self._fields, _FIELD_FILTERS, strict=True):
+            for (part, finer), (_, coarser) in zip(fine.room(len(frames)), coarse.room(len(frames)), strict=True):
+                filter_space(frames[part], taps_y, taps_x, step=2, out=finer)
+                filter_space(finer, _FURTHER, _FURTHER * rescale, out=coarser)
         for detector in self.detectors:
             yield from detector.advance(gain, ended=False)
 
     def finish(self, gain: float) -> Iterator[Features]:
         for detector in self.detectors:
-            while detector.described < self._fields[0].stop:
+            while detector.described < self._fields[0][0].stop:
                 yield from detector.advance(gain, ended=True)
 
 
@@ -143,18 +150,21 @@ class _Detector:
                 self._points = self._points[ready:]
 
     def _differentiate(self, start: int, stop: int) -> None:
-        lx = self._fields[0].filter_time(start, stop, self._smooth)
-        ly = self._fields[1].filter_time(start, stop, self._smooth)
-        lt = self._fields[2].filter_time(start, stop, self._derive)
-        self._lx.append(lx)
-        self._ly.append(ly)
-        self._products.append(filter_space(gradient_products(lx, ly, lt), gaussian(2 * self._sigma2 / 4, 3.6)))
+        window = gaussian(2 * self._sigma2 / 4, 3.3)
+        lt = self._fields[2].filter_time(start, self._derive, np.empty_like(self._lx.frames[: stop - start]))
+        for (part, lx), (_, ly) in zip(self._lx.room(len(lt)), self._ly.room(len(lt)), strict=True):
+            self._fields[0].filter_time(start + part.start, self._smooth, lx)
+            self._fields[1].filter_time(start + part.start, self._smooth, ly)
+            for some, out in self._products.room(len(lx)):
+                filter_space(gradient_products(lx[some], ly[some], lt[part][some]), window, out=out)
 
     def _integrate_tensor(self, start: int, stop: int, gain: float) -> None:
-        tensors = self._products.filter_time(start, stop, self._integrate)
-        self._tensors.append(tensors)
         pixels_a_frame = 4 * math.sqrt(self._sigma2 / self._tau2)  # undoes the derivatives' scaling
-        self._bins.append(hoghof.flow_bins(lucas_kanade(tensors, 1e-6 * gain**2), _STILL / pixels_a_frame))
+        for part, tensors in self._tensors.room(stop - start):
+            self._products.filter_time(start + part.start, self._integrate, tensors)
+            bins = hoghof.flow_bins(lucas_kanade(tensors, 1e-6 * gain**2), _STILL / pixels_a_frame)
+            for some, out in self._bins.room(len(bins)):
+                out[:] = bins[some]
 
     def _search(self, start: int, stop: int, gain: float) -> None:
         settings, tensors = self._settings, self._tensors

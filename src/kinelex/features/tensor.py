@@ -37,9 +37,10 @@ def _products(lx: Array, ly: Array, lt: Array, out: Array) -> None:
 @kernel
 def _solve(tensor: Array, damping: float, out: Array) -> None:
     for t in range(len(tensor)):
-        for i in range(tensor.shape[2]):
-            xx, yy = tensor[t, 0, i] + np.float32(damping), tensor[t, 2, i] + np.float32(damping)
-            xy, xt, yt = tensor[t, 1, i], tensor[t, 3, i], tensor[t, 4, i]
-            inverse = np.float32(1) / max(xx * yy - xy * xy, np.float32(1e-6) * xx * yy, np.float32(1e-37))
-            out[t, 0, i] = (xy * yt - yy * xt) * inverse
-            out[t, 1, i] = (xy * xt - xx * yt) * inverse
+        for axis in range(2):  # with one output a loop, it vectorises
+            own, other, along, across, flow = 2 * axis, 2 - 2 * axis, 3 + axis, 4 - axis, out[t, axis]
+            for i in range(len(flow)):
+                a, b = tensor[t, own, i] + np.float32(damping), tensor[t, other, i] + np.float32(damping)
+                xy = tensor[t, 1, i]
+                determinant = max(a * b - xy * xy, np.float32(1e-6) * a * b + np.float32(1e-37))
+                flow[i] = (xy * tensor[t, across, i] - b * tensor[t, along, i]) / determinant
