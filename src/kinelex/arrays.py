@@ -19,10 +19,6 @@ def shares(counts: Array) -> Array:
     return np.asarray(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-30))
 
 
-def signed_root(values: Array) -> Array:
-    return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
-
-
 def soft_threshold(values: Array, by: float) -> Array:
     """Each value moved `by` towards zero, and no further."""
     return np.asarray(values - np.clip(values, -np.float32(by), np.float32(by)))

@@ -24,9 +24,11 @@ def test_a_fisher_vector_is_its_formula():
     X = (random.normal(size=(900, 6)) + 3 * random.normal(size=(3, 6)).repeat(300, axis=0)).astype(np.float32)
     encoder = FisherEncoder(3, n_dimensions=4, random_state=0).fit(X)
     mixture, some = encoder.mixture_, X[250:900:5]
-    z = mixture.project(some)[:, None].astype(float)
+    z = (some @ mixture.projection - mixture.shift)[:, None].astype(float)
     spreads = np.sqrt(mixture.variances)
     shares = softmax(norm.logpdf(z, mixture.means, spreads).sum(axis=2) + np.log(mixture.weights), axis=1)[..., None]
+    shares = np.where(shares > np.exp(-5) * shares.max(axis=1, keepdims=True), shares, 0)
+    shares /= shares.sum(axis=1, keepdims=True)
     u = (z - mixture.means) / spreads
     gradient = np.concatenate([(shares * u).mean(axis=0), (shares * (u**2 - 1)).mean(axis=0) / 2**0.5], axis=1)
     rooted = np.sign(gradient) * np.sqrt(np.abs(gradient) / np.sqrt(mixture.weights)[:, None])

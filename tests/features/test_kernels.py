@@ -60,17 +60,19 @@ def test_flow_recovers_a_shift(motion):
     np.testing.assert_allclose(np.median(flow, axis=(0, 2, 3)), motion, atol=0.15)
 
 
-@pytest.mark.parametrize("cell", [3, 6])
-def test_cells_split_each_vector_between_its_two_nearest_directions(cell):
-    x, y = noise(0, 2, 7, 13, 20)
+@pytest.mark.parametrize(("cell", "frames", "width"), [(3, 4, 21), (6, 2, 500)])
+def test_cells_split_each_vector_between_its_two_nearest_directions(cell, frames, width):
+    x, y = noise(0, 2, 2 * frames, 12, width)
     angle = np.arctan2(y, x)[..., None] - np.arange(8) * np.pi / 4
     apart = np.abs((angle + np.pi) % (2 * np.pi) - np.pi)
     parts = np.hypot(x, y)[..., None] * np.sin(np.maximum(np.pi / 4 - apart, 0)) / np.sin(np.pi / 4)
-    rows, columns = 13 // cell, 20 // cell
-    padded = parts[[0, 1, 2, 3, 4, 5, 6, 6], : rows * cell, : columns * cell]
-    cells = np.zeros((2, rows, columns, 9), np.float32)
-    histograms.add_cells(x, y, cell, histograms.DIRECTIONS, cells, 1)
-    expected = padded.reshape(2, 4, rows, cell, columns, cell, 8).mean(axis=(1, 3, 5))
+    rows, columns = 12 // cell, width // cell
+    parts = np.concatenate([parts, np.stack([np.maximum(0.7 - np.hypot(x, y), 0), np.hypot(x, y)], axis=3)], axis=3)
+    cells = np.zeros((2, rows, columns, 11), np.float32)
+    histograms.add_cells(x, y, cell, cells, 1, still=0.7)
+    expected = (
+        parts[:, : rows * cell, : columns * cell].reshape(2, frames, rows, cell, columns, cell, 10).mean(axis=(1, 3, 5))
+    )
     np.testing.assert_allclose(cells[..., 1:], expected, atol=1e-5)
 
 

@@ -19,7 +19,7 @@ from kinelex.video.live import Gap, LiveFrames
 __all__ = ["Gap", "LiveDetector"]
 
 _LAG = 4  # steps after which a state is settled
-_BLOCK = 16  # frames that the reader gathers
+_BLOCK = 32  # frames that the reader and the extractor gather
 
 
 class LiveDetector:

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from kinelex.arrays import require, require_number
 from kinelex.coding.estimator import Coder
-from kinelex.coding.gaussians import Mixture, quadratic
+from kinelex.coding.gaussians import Mixture
 from kinelex.types import Array
 
 _ROUND_STEPS = 3  # the first steps keep one variance for all, as K-means would
@@ -56,15 +56,14 @@ class FisherEncoder(Coder):
         X = self._training_rows(X)
         require(0 <= self.n_places < X.shape[1], "n_places must leave at least one column of descriptors")
         projection, shift, parity = self._whitening(X)
-        points = X @ projection - shift
-        count, dimensions = min(self.n_components, len(X)), points.shape[1]
-        means = points[check_random_state(self.random_state).choice(len(X), count, replace=False)]
+        count, dimensions = min(self.n_components, len(X)), len(shift)
+        means = X[check_random_state(self.random_state).choice(len(X), count, replace=False)] @ projection - shift
         mixture = Mixture(projection, shift, means, np.ones_like(means), np.ones(count, np.float32) / count, parity)
         floor = np.zeros(dimensions, np.float32)
         floor[dimensions - self.n_places :] = _PLACE_FLOOR
-        rows = quadratic(points)
+        rows = mixture.quadratic(X)
         for step in range(self.max_iter):
-            sums = mixture.unmirrored(mixture.accumulate(rows)).sum(axis=0)
+            sums = mixture.unmirrored(mixture.accumulate(rows)[0]).sum(axis=0)
             mass = sums[:, -1:] + np.float32(1e-3)
             means = sums[:, :dimensions] / mass
             # One imagined point of unit variance keeps a Gaussian with few points from collapsing onto them.
@@ -102,14 +101,14 @@ class FisherEncoder(Coder):
 
     def encode(self, X: Any, sample_weight: Any = None) -> Array:
         """The one Fisher vector of a set of `(n, d)` descriptors."""
-        weights = None if sample_weight is None else np.asarray(sample_weight, np.float32)
-        return np.asarray(self.mixture_.fisher_vectors(self.mixture_.accumulate(self._rows(X), weights)[None])[0])
+        rows = self._rows(X)
+        return np.asarray(self.mixture_.fisher_vectors(self.mixture_.accumulate(rows, sample_weight))[0])
 
     def transform(self, X: Any) -> Array:
         """A Fisher vector for each row on its own."""
         rows = self._rows(X)
-        return self.mixture_.fisher_vectors(np.stack([self.mixture_.accumulate(row[None]) for row in rows]))
+        return self.mixture_.fisher_vectors(self.mixture_.accumulate(rows, None, np.arange(len(rows)), len(rows)))
 
     def _rows(self, X: Any) -> Array:
         X = self._new_rows(X)
-        return quadratic(self.mixture_.project(X))
+        return self.mixture_.quadratic(X)

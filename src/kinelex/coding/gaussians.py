@@ -5,25 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kinelex.arrays import require, require_shape, signed_root, unit_rows
+from kinelex.arrays import require, require_shape
+from kinelex.jit import kernel
 from kinelex.types import Array
 
-_BATCH = 512  # points at a time, so that their posteriors stay in cache
-
-
-def quadratic(points: Array) -> Array:
-    """Rows `[z, z², 1]`. Log densities are linear in them, and their weighted sums are the sufficient statistics."""
-    return np.concatenate([points, points * points, np.ones((len(points), 1), np.float32)], axis=1)
-
-
-def posteriors(log_density: Array, rows: Array, weights: Array | None = None) -> Array:
-    """`(k, n)`: each component's share of each of the `quadratic` rows, times that row's weight."""
-    shares: Array = log_density @ rows.T
-    shares -= shares.max(axis=0)
-    np.maximum(shares, -25, out=shares)  # denormal numbers would slow the next product
-    np.exp(shares, out=shares)
-    shares *= (1 if weights is None else weights) / shares.sum(axis=0)
-    return shares
+_BATCH = 256  # points at a time, so that their densities stay in cache
+_NEGLIGIBLE = 5.0  # a Gaussian whose log density is this far below a point's best gets no share of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,23 +55,31 @@ class Mixture:
         rows = np.concatenate([self.means * precision, -0.5 * precision, constant[:, None]], axis=1)
         return np.concatenate(rows * self._flip)
 
+    @cached_property
+    def _by_column(self) -> Array:
+        return np.ascontiguousarray(self.log_density.T)
+
     @property
     def length(self) -> int:
         """Of a Fisher vector."""
         return 2 * len(self._flip) * self.means.size
 
-    def project(self, points: Array) -> Array:
-        return np.asarray(points @ self.projection - self.shift)
+    def quadratic(self, points: Array) -> Array:
+        """Rows `[z, z², 1]` of the projected points. Log densities are linear in them, and statistics are their sums."""
+        rows = np.empty((len(points), 2 * len(self.shift) + 1), np.float32)
+        _expand(points @ self.projection, self.shift, rows)
+        return rows
 
-    def accumulate(self, rows: Array, weights: Array | None = None) -> Array:
-        """The statistics of some `quadratic` rows. Those of several sets add up."""
-        total = np.zeros(self.log_density.shape, np.float32)
+    def accumulate(self, rows: Array, weights: Array | None = None, bins: Array | None = None, count: int = 1) -> Array:
+        """`(count, components, 2d + 1)`: the statistics of the `quadratic` rows in each bin. Statistics add up."""
+        weights = np.ones(len(rows), np.float32) if weights is None else np.array(weights, np.float32)
+        bins = np.zeros(len(rows), np.int64) if bins is None else np.array(bins, np.int64)
+        require(len(rows) == len(weights) == len(bins), "each point needs one weight")
+        totals = np.zeros((count, *self.log_density.shape), np.float32)
         for at in range(0, len(rows), _BATCH):
             batch = slice(at, at + _BATCH)
-            total += (
-                posteriors(self.log_density, rows[batch], None if weights is None else weights[batch]) @ rows[batch]
-            )
-        return total
+            _share_out(rows[batch] @ self._by_column, rows[batch], weights[batch], bins[batch], totals)
+        return totals
 
     def unmirrored(self, statistics: Array) -> Array:
         """`(..., 1 or 2, k, 2d + 1)`: with each twin's statistics mirrored back onto its Gaussian."""
@@ -95,15 +90,83 @@ class Mixture:
 
         With twins, the first half of a row is what a mirror leaves alone, and the second what it negates.
         """
-        sums, d = self.unmirrored(statistics), len(self.shift)
-        mass, first, second = sums[..., -1:], sums[..., :d], sums[..., d:-1]
-        centred = first - self.means * mass
-        spread = (second - self.means * (first + centred)) / self.variances - mass
-        gradient = np.concatenate([centred / np.sqrt(self.variances), spread * np.float32(0.5**0.5)], axis=-1)
-        total = np.maximum(mass.sum(axis=(1, 2), keepdims=True), np.float32(1e-20))
-        rooted = signed_root(gradient / (total * np.sqrt(self.weights)[:, None]))
-        # Halfway to equal lengths for all components, so that one repeated pattern does not drown the others.
-        rooted /= np.sqrt(np.sqrt(np.einsum("...i,...i->...", rooted, rooted)) + np.float32(1e-3))[..., None]
-        if self.parity is not None:
-            rooted = np.stack([rooted[:, 0] + rooted[:, 1], rooted[:, 0] - rooted[:, 1]], axis=1)
-        return unit_rows(rooted.reshape(len(rooted), -1))
+        sums = np.ascontiguousarray(statistics, np.float32).reshape(
+            len(statistics), len(self._flip), len(self.means), -1
+        )
+        out = np.empty((*sums.shape[:3], 2, len(self.shift)), np.float32)
+        _fisher_vectors(
+            sums, self._flip.reshape(len(self._flip), -1), self.means, self.variances**-0.5, self.weights**-0.5, out
+        )
+        return out.reshape(len(out), self.length)
+
+
+@kernel
+def _expand(projected: Array, shift: Array, rows: Array) -> None:
+    d = np.uint64(len(shift))
+    for i in range(len(rows)):
+        for j in range(d):
+            z = projected[i, j] - shift[j]
+            rows[i, j], rows[i, d + j] = z, z * z
+        rows[i, d + d] = 1
+
+
+@kernel
+def _share_out(densities: Array, rows: Array, weights: Array, bins: Array, totals: Array) -> None:
+    """Add each row, times its weight and its posterior, to the few Gaussians of its bin that matter for it."""
+    count = densities.shape[1]
+    near, shares = np.empty(count, np.uint32), np.empty(count, np.float32)
+    words = np.zeros(-(-count // 8), np.uint64)
+    bits, marks = densities.view(np.int32), words.view(np.uint8)
+    for i in range(len(rows)):
+        if not 0 <= bins[i] < len(totals):
+            continue
+        top = np.int32(-(2**31))
+        for k in range(count):  # as integers that sort alike, whose maximum vectorises
+            top = max(top, np.int32(bits[i, k] ^ (bits[i, k] >> 31) & 0x7FFFFFFF))
+        best = np.int32(top ^ (top >> 31) & 0x7FFFFFFF).view(np.float32)
+        floor, found, total = best - np.float32(_NEGLIGIBLE), np.uint64(0), np.float32(0)
+        for k in range(count):
+            marks[k] = densities[i, k] > floor
+        for word in range(len(words)):  # eight marks at a look
+            for k in range(8 * word, 8 * word + 8 if words[word] else 0):
+                if marks[k]:
+                    near[found], shares[found] = k, np.exp(densities[i, k] - best)
+                    total += shares[found]
+                    found += np.uint64(1)
+        for j in range(found):
+            share, at = shares[j] * weights[i] / total, np.uint64(bins[i])
+            for column in range(rows.shape[1]):
+                totals[at, near[j], column] += share * rows[i, column]
+
+
+@kernel
+def _fisher_vectors(sums: Array, flip: Array, means: Array, narrowness: Array, rarity: Array, out: Array) -> None:
+    """`narrowness` is 1/σ and `rarity` 1/√weight. `out` is `(n, twins, k, 2, d)`, by the means and by the spreads."""
+    twins, count, _, d = out.shape[1:]
+    for n in range(len(sums)):
+        total, squares = np.float32(1e-20), np.float32(1e-30)
+        for twin in range(twins):
+            for k in range(count):
+                total += sums[n, twin, k, 2 * d]
+        for twin in range(twins):
+            for k in range(count):
+                own, gradient = sums[n, twin, k], out[n, twin, k]
+                mass, scale, length = own[2 * d], rarity[k] / total, np.float32(0)
+                for j in range(d):
+                    first = own[j] * flip[twin, j]
+                    centred = first - means[k, j] * mass
+                    spread = (own[np.uint64(d + j)] - means[k, j] * (first + centred)) * narrowness[k, j] ** 2 - mass
+                    gradient[0, j], gradient[1, j] = centred * narrowness[k, j], spread * np.float32(0.5**0.5)
+                    length += abs(gradient[0, j]) + abs(gradient[1, j])
+                # Signed roots, then halfway to equal lengths, so that one repeated pattern does not drown the others.
+                scale /= np.sqrt(length * scale) + np.float32(1e-3)
+                squares += length * scale
+                values = gradient.reshape(2 * d)
+                for j in range(2 * d):
+                    values[j] = np.copysign(np.sqrt(abs(values[j]) * scale), values[j])
+        unit = np.float32(1) / np.sqrt(np.float32(twins) * squares)
+        even, odd = out[n, 0].reshape(-1), out[n, twins - 1].reshape(-1)
+        for j in range(len(even)):
+            plain, mirrored = even[j], odd[j] * np.float32(twins - 1)
+            odd[j] = (plain - mirrored) * unit
+            even[j] = (plain + mirrored) * unit

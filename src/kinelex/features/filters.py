@@ -10,6 +10,7 @@ from kinelex.jit import kernel
 from kinelex.types import Array
 
 BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
+BINOMIAL_TWICE = np.convolve(BINOMIAL, BINOMIAL)
 _RUN = 1024  # values filtered at a time, so that all taps find them in the fastest cache
 
 
@@ -135,7 +136,7 @@ def _filter_space(images: Array, taps_y: Array, taps_x: Array, step: int, out: A
     For a step of 2 that array holds four planes: even and odd rows, of even and odd columns. Then no pass computes a
     value that is not kept.
     """
-    count, height, width = images.shape
+    count = len(images)
     rows, columns = out.shape[1:]
     pad_y, pad_x = len(taps_y) // 2, len(taps_x) // 2
     pitch, lines = columns + 2 * pad_x // step, rows + 2 * pad_y // step

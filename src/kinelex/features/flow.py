@@ -2,36 +2,47 @@
 
 import numpy as np
 
-from kinelex.features.filters import BINOMIAL, filter_space, gradient
-from kinelex.features.tensor import gradient_products, lucas_kanade
+from kinelex.features.filters import BINOMIAL_TWICE, filter_space, gradient
+from kinelex.features.tensor import lucas_kanade
 from kinelex.jit import kernel
 from kinelex.types import Array
 
-_WINDOW = np.convolve(BINOMIAL, BINOMIAL)
 _DAMPING = 2e-4  # in contrast²: where gradients are weaker than this, flow stays at its first guess
 
 
 def optical_flow(frames: Array, contrast: float) -> Array:
     """`(t − 1, 2, y, x)`: the motion, x then y, from each of the smoothed `frames` to the next."""
     damping = _DAMPING * contrast**2
-    coarse = filter_space(frames, _WINDOW, step=2)
-    rough = _refine(coarse[:-1], coarse[1:], None, 2 * damping)
+    coarse = filter_space(frames, BINOMIAL_TWICE, step=2)
+    rough = _refine(coarse[:-1], coarse[1:], np.zeros((len(frames) - 1, 2, *coarse.shape[1:]), np.float32), 2 * damping)
     guess = np.empty((len(rough), 2, *frames.shape[1:]), np.float32)
     warped = np.empty_like(frames[1:])
     _warp(frames, rough, guess, warped)
     return _refine(warped, frames[1:], guess, damping)
 
 
-def _refine(before: Array, after: Array, guess: Array | None, damping: float) -> Array:
+def _refine(before: Array, after: Array, guess: Array, damping: float) -> Array:
     """The whole flow, given that `before` is already moved by `guess`. Solving for the whole also smooths the guess."""
-    lx, ly = gradient((before + after) * np.float32(0.5))
-    lt = after - before
-    if guess is not None:
-        lt -= lx * guess[:, 0] + ly * guess[:, 1]
-    products = gradient_products(lx, ly, lt, count=5)
-    if guess is not None:
-        products[:, 3:] -= np.float32(damping) * guess
-    return lucas_kanade(filter_space(products, _WINDOW), damping)
+    count, flat = len(before), (len(before), -1)
+    lx, ly = gradient(before + after)
+    products = np.empty((count, 5, *before.shape[1:]), np.float32)
+    fields = before.reshape(flat), after.reshape(flat), lx.reshape(flat), ly.reshape(flat)
+    _equations(*fields, guess.reshape(count, 2, -1), damping, products.reshape(count, 5, -1))
+    return lucas_kanade(filter_space(products, BINOMIAL_TWICE), damping)
+
+
+@kernel
+def _equations(before: Array, after: Array, lx: Array, ly: Array, guess: Array, damping: float, out: Array) -> None:
+    """The tensor for the whole flow, with the damping pulling it to the guess. The gradient is the frames' sum's."""
+    half, pull = np.float32(0.5), np.float32(damping)
+    for t in range(len(out)):
+        for i in range(out.shape[2]):
+            x, y = half * lx[t, i], half * ly[t, i]
+            out[t, 0, i], out[t, 1, i], out[t, 2, i] = x * x, x * y, y * y
+        for i in range(out.shape[2]):
+            x, y, u, v = half * lx[t, i], half * ly[t, i], guess[t, 0, i], guess[t, 1, i]
+            change = after[t, i] - before[t, i] - x * u - y * v
+            out[t, 3, i], out[t, 4, i] = x * change - pull * u, y * change - pull * v
 
 
 @kernel

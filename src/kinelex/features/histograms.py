@@ -9,30 +9,18 @@ from kinelex.jit import kernel
 from kinelex.types import Array
 
 STEP = 4  # frames in a cell
-_R = np.sqrt(2)
-# A vector (x, y) is the sum of its parts along the two nearest of eight directions, which needs no arctangent:
-# with a row (a, b, c, d), that direction's part is max(0, min(ax + by, cx + dy)). They go from right to down.
-DIRECTIONS = np.array(
-    [
-        [1, -1, 1, 1],
-        [_R, 0, 0, _R],
-        [-1, 1, 1, 1],
-        [-_R, 0, 0, _R],
-        [-1, -1, -1, 1],
-        [-_R, 0, 0, -_R],
-        [-1, -1, 1, -1],
-        [_R, 0, 0, -_R],
-    ],
-    np.float32,
-)
-BOTH_AS_THEY_ARE = np.array([[1, 0, 1, 0], [0, 1, 0, 1]], np.float32)  # max(0, x) and max(0, y)
+_RUN = 240  # pixels of a row at a time: a multiple of the cell sizes, and of the vectors' lengths
 
 
-def add_cells(x: Array, y: Array, cell: int, parts: Array, cells: Array, first_bin: int) -> None:
-    """Fill bins of `cells (steps, rows, columns, bins)` with the mean parts of a `(t, y, x)` field's vectors."""
-    width = x.shape[2]
-    x, y = (np.ascontiguousarray(field).reshape(len(field), -1) for field in (x, y))
-    _add_cells(x, y, width, cell, parts, np.empty(cell * width, np.float32), cells, first_bin)
+def add_cells(x: Array, y: Array, cell: int, cells: Array, first_bin: int, still: float = 0.0) -> None:
+    """Fill 8 bins of `cells (steps, rows, columns, bins)` with the mean histogram of a `(t, y, x)` field's vectors.
+
+    The bins are directions, from right to down. Each vector is the sum of its parts along the two nearest, which needs
+    no arctangent. With `still`, a ninth bin gets how far the vectors fall short of that length, and the cells' last bin
+    their length. The field has 1, 2 or 4 frames a step.
+    """
+    frames = np.arange(STEP) * (len(x) // len(cells)) // STEP
+    _add_cells(x.ravel(), y.ravel(), frames * x[0].size, x.shape[2], cell, still, cells, first_bin)
 
 
 def describe(cells: Array, places: Array, span: int, edges: Array) -> list[Array]:
@@ -57,34 +45,67 @@ def mirror_order(channel: str) -> Array:
 
 @kernel
 def _add_cells(
-    x: Array, y: Array, width: int, cell: int, parts: Array, band: Array, cells: Array, first_bin: int
+    x: Array, y: Array, frames: Array, width: int, cell: int, still: float, cells: Array, first_bin: int
 ) -> None:
-    steps, rows, columns = cells.shape[:3]
-    zero, scale = np.float32(0), np.float32(1 / (cell * cell * STEP))
+    steps, rows, columns, bins = cells.shape
+    sums, scale = np.empty(10 * _RUN, np.float32), np.float32(1 / (cell * cell * STEP))
     for step in range(steps):
-        t0 = STEP * step  # a last step that is short repeats its last frame
-        t1, t2, t3 = min(t0 + 1, len(x) - 1), min(t0 + 2, len(x) - 1), min(t0 + 3, len(x) - 1)
         for row in range(rows):
-            top = np.uint64(row * len(band))
-            for part in range(len(parts)):
-                a, b, c, d = parts[part, 0], parts[part, 1], parts[part, 2], parts[part, 3]
-                for i in range(np.uint64(len(band))):
-                    total = zero
-                    for t in (t0, t1, t2, t3):
-                        first, second = (a * x[t, top + i] + b * y[t, top + i], c * x[t, top + i] + d * y[t, top + i])
-                        least = first if first < second else second
-                        total += least if least > zero else zero
-                    band[i] = total
-                for line in range(1, cell):
-                    below = np.uint64(line * width)
-                    for i in range(np.uint64(width)):
-                        band[i] += band[below + i]
-                for column in range(columns):
-                    at = np.uint64(column * cell)
-                    total = band[at] + band[at + np.uint64(1)] + band[at + np.uint64(2)]
-                    if cell == 6:
-                        total += band[at + np.uint64(3)] + band[at + np.uint64(4)] + band[at + np.uint64(5)]
-                    cells[step, row, column, first_bin + part] = total * scale
+            for left in range(0, columns * cell, _RUN):
+                count = min(_RUN, columns * cell - left)
+                for i in range(len(sums)):
+                    sums[i] = 0
+                for line in range(row * cell, (row + 1) * cell):
+                    at = step * (len(x) // steps) + line * width + left
+                    # Running on into the next line costs less than a remainder that is not a whole vector.
+                    _add_line(x, y, at, frames, min(-(-count // 16) * 16, len(x) - at - frames[3]), still, sums)
+                for part in range(10 if still else 8):
+                    target = np.uint64(bins - 1 if part == 9 else first_bin + part)
+                    for column in range(count // cell):
+                        i = np.uint64(part * _RUN + column * cell)
+                        total = sums[i] + sums[i + np.uint64(1)] + sums[i + np.uint64(2)]
+                        if cell == 6:
+                            total += sums[i + np.uint64(3)] + sums[i + np.uint64(4)] + sums[i + np.uint64(5)]
+                        cells[step, row, np.uint64(left // cell + column), target] = total * scale
+
+
+@kernel
+def _add_line(x: Array, y: Array, at: int, frames: Array, count: int, still: float, sums: Array) -> None:
+    """Add one line of a step's frames to `sums`, which has a run of values for each bin."""
+    zero, root, limit = np.float32(0), np.float32(2**0.5), np.float32(still)
+    starts = np.uint64(at + frames[0]), np.uint64(at + frames[1]), np.uint64(at + frames[2]), np.uint64(at + frames[3])
+    for i in range(np.uint64(count)):
+        east = south = west = north = south_east = south_west = north_west = north_east = zero
+        for frame in range(STEP):
+            start = starts[frame]
+            u, v = x[start + i], y[start + i]
+            right, down = u if u > zero else zero, v if v > zero else zero
+            left, up = right - u, down - v
+            a, b = right if right < down else down, left if left < down else down
+            c, d = left if left < up else up, right if right < up else up
+            east, south, west, north = east + right, south + down, west + left, north + up
+            south_east, south_west, north_west, north_east = (
+                south_east + a,
+                south_west + b,
+                north_west + c,
+                north_east + d,
+            )
+        sums[i] += east - south_east - north_east
+        sums[i + np.uint64(_RUN)] += root * south_east
+        sums[i + np.uint64(2 * _RUN)] += south - south_east - south_west
+        sums[i + np.uint64(3 * _RUN)] += root * south_west
+        sums[i + np.uint64(4 * _RUN)] += west - south_west - north_west
+        sums[i + np.uint64(5 * _RUN)] += root * north_west
+        sums[i + np.uint64(6 * _RUN)] += north - north_west - north_east
+        sums[i + np.uint64(7 * _RUN)] += root * north_east
+    for i in range(np.uint64(count if still else 0)):
+        short = length = zero
+        for frame in range(STEP):
+            start = starts[frame]
+            own = np.sqrt(x[start + i] * x[start + i] + y[start + i] * y[start + i])
+            short, length = short + (limit - own if own < limit else zero), length + own
+        sums[i + np.uint64(8 * _RUN)] += short
+        sums[i + np.uint64(9 * _RUN)] += length
 
 
 @kernel
@@ -100,5 +121,5 @@ def _describe(cells: Array, places: Array, span: int, first_bin: int, values: Ar
         for i in range(len(values)):
             total += values[i]
         for i in range(len(values)):
-            level = np.sqrt(values[i] / total) * np.float32(DENSE_UNIT) + np.float32(0.5)
+            level = np.sqrt(abs(values[i]) / total) * np.float32(DENSE_UNIT) + np.float32(0.5)
             out[point, i] = np.int32(level if level < np.float32(255) else np.float32(255))

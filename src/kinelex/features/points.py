@@ -89,7 +89,9 @@ class Features:
     def descriptors(self, names: Sequence[str] | None = None) -> Array:
         """The chosen channels side by side, as `float32`. For interest points, HOG and HOF as `stipdet` has them."""
         joined = np.concatenate([self.channels[name] for name in names or self.channels], axis=1, dtype=np.float32)
-        return joined / np.float32(DENSE_UNIT) if self.kind == "dense" else joined
+        if self.kind == "dense":
+            joined *= np.float32(1 / DENSE_UNIT)
+        return joined
 
     def rooted(self, names: Sequence[str] | None = None) -> Array:
         """The same after scaling each channel to sum 1 and taking square roots, so each has unit length."""

@@ -9,11 +9,11 @@ from kinelex.jit import kernel
 from kinelex.types import Array
 
 
-def gradient_products(lx: Array, ly: Array, lt: Array, count: int = 6) -> Array:
-    """The first `count` products of three `(t, y, x)` derivatives."""
-    out = np.empty((len(lx), count, *lx.shape[1:]), np.float32)
+def gradient_products(lx: Array, ly: Array, lt: Array) -> Array:
+    """The products of three `(t, y, x)` derivatives."""
+    out = np.empty((len(lx), 6, *lx.shape[1:]), np.float32)
     size = lx[0].size
-    _products(lx.reshape(-1, size), ly.reshape(-1, size), lt.reshape(-1, size), out.reshape(len(lx), count, size))
+    _products(lx.reshape(-1, size), ly.reshape(-1, size), lt.reshape(-1, size), out.reshape(len(lx), 6, size))
     return out
 
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from kinelex.arrays import bin_edges, require, require_choice, require_shape, shares
-from kinelex.coding.gaussians import Mixture, quadratic
+from kinelex.arrays import require, require_choice, require_shape, shares
+from kinelex.coding.gaussians import Mixture
 from kinelex.coding.words import nearest_words
 from kinelex.features.points import Features
 from kinelex.features.settings import Extractor
@@ -44,17 +44,11 @@ class FisherEncoding:
             require_shape(name, mixture.projection, (extractor.channels[name] + len(PLACE_SIGNS), None))
 
     def statistics(self, features: Features, bins: Array, count: int, whole: bool) -> Array:
-        if (np.diff(bins) < 0).any():
-            order = np.argsort(bins, kind="stable")
-            features, bins = features.take(order), bins[order]
-        edges, where, weights = bin_edges(bins, count), places(features), np.sqrt(features.strength)
-        out = np.zeros((count, self._edges[-1]), np.float32)
-        for (name, mixture), low, high in zip(self.mixtures.items(), self._edges, self._edges[1:], strict=False):
-            rows = quadratic(mixture.project(placed_descriptors(features, name, where)))
-            for index in np.flatnonzero(np.diff(edges)):
-                members = slice(edges[index], edges[index + 1])
-                out[index, low:high] = mixture.accumulate(rows[members], weights[members]).ravel()
-        return out
+        where, weights, channels = places(features), np.sqrt(features.strength), []
+        for name, mixture in self.mixtures.items():
+            rows = mixture.quadratic(placed_descriptors(features, name, where))
+            channels.append(mixture.accumulate(rows, weights, bins, count).reshape(count, -1))
+        return np.concatenate(channels, axis=1)
 
     @property
     def _edges(self) -> Array:

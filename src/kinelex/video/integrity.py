@@ -11,6 +11,7 @@ _ELEMENT = re.compile(
     b"[\xa0\xa3\xa7\xab\xaf\xbf\xe7\xec]|\x58\x54|\x1a\x45\xdf\xa3|\x11\x4d\x9b\x74|\x15\x49\xa9\x66|\x16\x54\xae\x6b"
     b"|\x1c\x53\xbb\x6b|\x19\x41\xa4\x69|\x10\x43\xa7\x70|\x12\x54\xc3\x67|" + _SEGMENT + b"|" + _CLUSTER
 )
+_FOUR_LETTERS = re.compile(rb"[\w ]{4}")
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
@@ -22,7 +23,7 @@ class _Chunk(NamedTuple):
 
 
 def _avi_chunk(head: bytes) -> _Chunk | None:
-    if len(head) < 8 or not re.match(rb"[\w ]{4}", head):
+    if len(head) < 8 or not _FOUR_LETTERS.match(head):
         return None
     length = int.from_bytes(head[4:8], "little")
     return _Chunk(None, 12) if head[:4] in (b"RIFF", b"LIST") else _Chunk(8 + length + length % 2)

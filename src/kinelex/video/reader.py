@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinelex.errors import DamagedVideoError, VideoError
+from kinelex.jit import kernel
 from kinelex.types import Array, Clip
 from kinelex.video.resize import Resizer
 from kinelex.video.source import Picture, Source, open_source
@@ -47,11 +48,14 @@ def resample(source: Source, clip: Clip, rows: int | None, rate: float | None) -
     shrunk = _Shrunk(source.name, clip, rows)
     damage = None
     try:
-        for frame in _steady(source, clip, shrunk, rate, first):
+        for frame, following, share in _steady(source, clip, shrunk, rate, first):
             if not filled:
                 length = 16 if frame.size <= 2**18 else 4
                 block = np.empty((length - first % length, *frame.shape), np.float32)
-            block[filled] = frame
+            if share:
+                _blend(frame, following, share, block[filled])
+            else:
+                block[filled] = frame
             filled += 1
             if filled == len(block):
                 yield FrameBlock(first, block, rate, shrunk.grain)
@@ -103,8 +107,10 @@ def _neighbours(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Picture 
         yield previous, None
 
 
-def _steady(source: Source, clip: Clip, shrunk: _Shrunk, rate: float, first: int) -> Iterator[Array]:
-    """Frames from number `first` on. One that falls between two pictures is their blend, so motion stays even."""
+def _steady(
+    source: Source, clip: Clip, shrunk: _Shrunk, rate: float, first: int
+) -> Iterator[tuple[Array, Array, float]]:
+    """Frames from number `first` on, each as two pictures and the second's share. Blending them keeps motion even."""
     assert source.rate is not None
     stop = math.inf if clip.end is None else max(clip.end * rate - _SNAP, first + 0.5)
     index, seen, until = first, 0, 0.0
@@ -117,9 +123,9 @@ def _steady(source: Source, clip: Clip, shrunk: _Shrunk, rate: float, first: int
         while (time := index / rate) < until - _SNAP * fade:
             share = 1 - (until - time) / fade
             if after is None or share < _SNAP:
-                yield shrunk(before)
+                yield (frame := shrunk(before)), frame, 0.0
             else:
-                yield shrunk(before) + np.float32(share) * (shrunk(after) - shrunk(before))
+                yield shrunk(before), shrunk(after), share
             index += 1
             if index >= stop:
                 return
@@ -127,6 +133,13 @@ def _steady(source: Source, clip: Clip, shrunk: _Shrunk, rate: float, first: int
         raise VideoError(f"{source.name}: a single frame, in which nothing can move")
     if index == first:
         raise PastTheEndError(f"{source.name}: it ends at {until:.2f} s, before the start at {clip.start} s")
+
+
+@kernel
+def _blend(first: Array, second: Array, share: float, out: Array) -> None:
+    for y in range(out.shape[0]):
+        for x in range(out.shape[1]):
+            out[y, x] = first[y, x] + np.float32(share) * (second[y, x] - first[y, x])
 
 
 class PastTheEndError(VideoError):

@@ -89,7 +89,7 @@ class Resizer:
             out -= black
         else:
             _average_areas(plane, first_row, row_weights, first_column, column_weights, np.float32(-black), lines, out)
-        return np.rot90(out, layout.quarter_turns) if layout.quarter_turns else out
+        return np.ascontiguousarray(np.rot90(out, layout.quarter_turns)) if layout.quarter_turns else out
 
 
 @kernel
