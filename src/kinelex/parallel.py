@@ -1,4 +1,4 @@
-"""All parallel work is a joblib map: over threads by default, over a cluster inside a Dask context.
+"""All parallel work is a map: over threads by default, and over a cluster inside a joblib Dask context.
 
 Decoding, the kernels and BLAS all release the interpreter lock, so threads need no start-up and share their memory.
 BLAS itself is held to one thread, which also makes results the same for any number of jobs.
@@ -23,6 +23,8 @@ from kinelex.types import Clip
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
+may_fork: ContextVar[bool] = ContextVar("may_fork", default=False)
+_FORK_FROM = 40  # items
 _CONNECT_SECONDS = 5
 
 
@@ -92,28 +94,39 @@ def workers() -> int:
 
 
 def _run(function: Callable[[_Item], _Result], item: _Item) -> _Result:
-    token = _jobs.set(1)
-    try:
-        with one_thread():
-            return function(item)
-    finally:
-        _jobs.reset(token)
+    with using_jobs(1):
+        return function(item)
+
+
+def _with_joblib(function: Callable[[_Item], _Result], items: Sequence[_Item], local: bool) -> Iterator[_Result]:
+    from joblib import Parallel, delayed
+
+    # Items travel inside their task. As arguments, joblib would park them on a worker, which may die.
+    tasks = (delayed(partial(_run, function, item))() for item in items)
+    backend = {"backend": "threading"} if local else {"prefer": "threads"}
+    yield from Parallel(_jobs.get(), return_as="generator", batch_size=1, **backend)(tasks)
+
+
+def _threads_then_forks(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
+    from kinelex.forking import map_forked
+
+    first = workers()  # these load the kernels, or compile them, once for all the copies
+    yield from _with_joblib(function, items[:first], local=True)
+    yield from map_forked(partial(_run, function), items[first:], workers())
 
 
 def _map(
     function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None, local: bool
 ) -> Iterator[_Result]:
+    remote = not local and on_cluster()
+    results: Iterator[_Result]
+    if _jobs.get() == 1 or (len(items) < 2 and not remote) or (not remote and workers() == 1):
+        results = map(function, items)
+    elif may_fork.get() and not (local or remote) and len(items) >= max(_FORK_FROM, 4 * workers()):
+        results = _threads_then_forks(function, items)
+    else:
+        results = _with_joblib(function, items, local)
     with bar(title, len(items)) as advance:
-        results: Iterator[_Result]
-        if _jobs.get() == 1 or (len(items) < 2 and (local or not on_cluster())):
-            results = map(function, items)
-        else:
-            from joblib import Parallel, delayed
-
-            # Items travel inside their task. As arguments, joblib would park them on a worker, which may die.
-            tasks = (delayed(partial(_run, function, item))() for item in items)
-            backend = {"backend": "threading"} if local else {"prefer": "threads"}
-            results = Parallel(_jobs.get(), return_as="generator", batch_size=1, **backend)(tasks)
         for result in results:
             advance()
             yield result

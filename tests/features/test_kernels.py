@@ -1,5 +1,7 @@
 """Each compiled kernel beside a plain statement of it."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from kinelex.features.filters import Ring, filter_space, gaussian, gradient
 from kinelex.features.flow import optical_flow
 from kinelex.features.harris import harris_maxima
 from kinelex.features.points import DENSE_UNIT
+from kinelex.features.selection import moving_places
 from kinelex.features.tensor import gradient_products, lucas_kanade
 
 seeds, sides, lengths = st.integers(0, 10**6), st.integers(2, 45), st.sampled_from(range(1, 23, 2))
@@ -77,11 +80,29 @@ def test_cells_split_each_vector_between_its_two_nearest_directions(cell, frames
 
 
 def test_dense_descriptors():
-    cells = np.abs(noise(0, 5, 7, 8, 17))
-    found = histograms.describe(cells, np.array([[1, 2, 3]]), 2, np.array([0, 8, 17]))
-    for descriptor, bins in zip(found, (slice(8), slice(8, 17)), strict=True):
-        block = cells[1:4, 2:5:2, 3:6:2, bins].ravel()
-        np.testing.assert_allclose(descriptor[0], DENSE_UNIT * np.sqrt(block / block.sum()), atol=0.51)
+    cells = np.abs(noise(0, 5, 11, 12, 18))
+    found = histograms.describe(cells, np.array([[1, 2, 3, 2], [0, 3, 1, 4]]), np.array([0, 8, 17]))
+    for descriptors, bins in zip(found, (slice(8), slice(8, 17)), strict=True):
+        for descriptor, part, span in zip(
+            descriptors, (cells[1:4, 2:6, 3:7], cells[:3, 3:11, 1:9]), (2, 4), strict=True
+        ):
+            block = part[..., bins].reshape(3, 2, span, 2, span, -1).sum(axis=(2, 4)).ravel()
+            np.testing.assert_allclose(descriptor, DENSE_UNIT * np.sqrt(block / block.sum()), atol=0.51)
+
+
+@given(seeds, st.integers(4, 13), st.integers(4, 13), st.integers(1, 30))
+def test_the_fastest_moving_places_are_chosen(seed, rows, columns, most):
+    speeds, expected = noise(seed, 2, rows, columns) ** 2, []
+    for step, span in product(range(2), (2, 4)):
+        corners = product(*(range(0, side - 2 * span + 1, span // 2) for side in (rows, columns)))
+        squares = {(y, x): speeds[step, y : y + 2 * span, x : x + 2 * span] for y, x in corners}
+        moving = {corner: s.mean() for corner, s in squares.items() if s.mean() > 1.4 or s.max() > 3.5}
+        expected += [(step, *at, span, moving[at]) for at in sorted(sorted(moving, key=moving.get)[-most:])]
+    places, speed, offset = moving_places(speeds, 1.4, most)
+    np.testing.assert_allclose(np.column_stack([places, speed]), np.reshape(expected, (-1, 5)), rtol=1e-5)
+    for step in set(places[:, 0]):
+        middles = (places[:, 1:3] + places[:, 3:])[places[:, 0] == step]
+        np.testing.assert_allclose(offset[places[:, 0] == step], middles - middles.mean(axis=0), atol=1e-5)
 
 
 def test_harris_maxima_are_those_of_the_full_grid():

@@ -32,18 +32,21 @@ def build_parser() -> Parser:
         module = import_module(f"kinelex.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
-        command.set_defaults(run=module.run, cluster=None)
+        command.set_defaults(run=module.run, cluster=None, light=name in ("predict", "detect", "extract"))
     return parser
 
 
-def main(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str], *, own_process: bool = False) -> int:
     """Run one command. The result is 0 on success, 1 when an input or output failed, and 2 for a wrong call."""
     args = build_parser().parse_args(argv or ["--help"])
     args.command = shlex.join(["kinelex", *map(terminal.without_passwords, argv)])
     with terminal.reporting(args.quiet), ExitStack() as stack:
         try:
-            from kinelex.parallel import cluster, using_jobs
+            from kinelex.parallel import cluster, may_fork, using_jobs
 
+            may_fork.set(own_process and sys.platform == "linux")
+            if own_process and args.light:
+                _load_numba_without_blas()
             if args.cluster:
                 stack.enter_context(cluster(args.cluster))
                 args.jobs = -1
@@ -61,6 +64,14 @@ def main(argv: Sequence[str]) -> int:
             return 2 if isinstance(error, SettingError) else 1
 
 
+def _load_numba_without_blas() -> None:
+    """Before its first kernel, Numba imports SciPy's BLAS to see if it is there. That is a sixth of a short command."""
+    sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]
+    with suppress(ImportError):
+        import numba.np.arraymath  # noqa: F401
+    del sys.modules["scipy.linalg.cython_blas"]
+
+
 def run() -> NoReturn:
     """The program's entry point."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin while NumPy loads
@@ -68,7 +79,7 @@ def run() -> NoReturn:
     terminal.never_fail_to_encode()
     interrupts.stop_promptly()
     try:
-        status = main(sys.argv[1:])
+        status = main(sys.argv[1:], own_process=True)
     except KeyboardInterrupt:
         terminal.fail("interrupted")
         status = interrupts.STATUS

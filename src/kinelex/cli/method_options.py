@@ -1,7 +1,7 @@
 """The options that make a `Recognizer`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kinelex.cli.data_options import DATA_HELP, add_data
 from kinelex.cli.options import add_running, add_working_size, given, several
@@ -102,8 +102,11 @@ def methods(args: Namespace) -> list["Method"]:
     ]
 
 
+def reading(args: Namespace) -> dict[str, Any]:
+    return given(args, ("features", "size", "rate", "skip_unreadable", "cache"))
+
+
 def recognizer(args: Namespace, method: "Method") -> "Recognizer":
     from kinelex.recognizer import Recognizer
 
-    reading = given(args, ("features", "size", "rate", "skip_unreadable", "cache"))
-    return Recognizer(method, random_state=args.seed, n_jobs=args.jobs, **reading)
+    return Recognizer(method, random_state=args.seed, n_jobs=args.jobs, **reading(args))

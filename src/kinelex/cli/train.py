@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from kinelex.cli.data_options import load_data
-from kinelex.cli.method_options import add_learning, add_methods, methods, recognizer
+from kinelex.cli.method_options import add_learning, add_methods, methods, reading
 from kinelex.cli.terminal import show
 from kinelex.errors import SettingError
 from kinelex.tables import Table, percent
@@ -20,12 +20,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from kinelex.training.fitting import train
+    from kinelex.training.lessons import Lessons, Reader
+
     method, *others = methods(args)
     if others:
         raise SettingError("train takes one --method; `kinelex evaluate` compares several")
-    model = recognizer(args, method).fit(load_data(args, args.output))
+    model = train(Lessons(load_data(args, args.output), None, None, Reader(**reading(args))), method, args.seed)
     model.save(args.output)
-    show(*describe(model.model_, args.output))
+    show(*describe(model, args.output))
 
 
 def describe(model: "Model", path: object) -> list[object]:

@@ -11,13 +11,14 @@ from kinelex.arrays import require_choice, require_number, unit_rows
 from kinelex.coding.estimator import Coder
 from kinelex.coding.lasso import sparse_encode
 from kinelex.coding.words import WEIGHTINGS, heaviest_words, nearest_words, word_weights
+from kinelex.parallel import one_thread
 from kinelex.types import Array
 
 
 def kmeans_words(samples: Array, count: int, random_state: Any) -> Array:
     """`count` K-means centres, or one for each sample where there are fewer."""
     kmeans = KMeans(min(count, len(samples)), init="random", n_init=1, max_iter=12, random_state=random_state)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # repeated samples are harmless
+    with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # repeats are harmless
         return np.asarray(kmeans.fit(samples).cluster_centers_, np.float32)
 
 

@@ -9,7 +9,7 @@ from kinelex.arrays import require, require_shape
 from kinelex.jit import kernel
 from kinelex.types import Array
 
-_BATCH = 256  # points at a time, so that their densities stay in cache
+_BATCH = 512  # points at a time, so that their densities stay in cache
 _NEGLIGIBLE = 5.0  # a Gaussian whose log density is this far below a point's best gets no share of it
 
 
@@ -65,7 +65,7 @@ class Mixture:
         return 2 * len(self._flip) * self.means.size
 
     def quadratic(self, points: Array) -> Array:
-        """Rows `[z, z², 1]` of the projected points. Log densities are linear in them, and statistics are their sums."""
+        """Rows `[z, z², 1]` of the projected points. Log densities are linear in them; statistics are their sums."""
         rows = np.empty((len(points), 2 * len(self.shift) + 1), np.float32)
         _expand(points @ self.projection, self.shift, rows)
         return rows

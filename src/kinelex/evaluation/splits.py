@@ -66,7 +66,7 @@ def split(lessons: Lessons, cv: str | int, seed: int) -> Split:
         first = np.isin(units, in_order[: count // 2])
         tests, description = (
             [~first, first],
-            f"training on one half of the {count} {unit}s, testing on the other, then swapping",
+            f"on each half of the {count} {unit}s after training on the other",
         )
     else:
         if int(cv) > count:

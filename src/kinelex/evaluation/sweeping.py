@@ -1,13 +1,12 @@
 """Tables 1 and 2 of Wei et al. for any data, with two controls. Each fold shares its K-means and its lasso codes."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 
 from kinelex.applying.videos import Video
 from kinelex.arrays import require, require_number, shares
@@ -199,7 +198,7 @@ def sweep(
         if lessons.recordings:
             raise DataError("a sweep needs clips, not annotated recordings")
         for size, share in product(words, keep):
-            clone(method).set_params(words=size, keep=share).check(lessons.extractor(method))
+            replace(method, words=size, keep=share).check(lessons.extractor(method))
         corpus = lessons.read(method)
         for seed in range(first_seed, first_seed + repeats):
             folds = split(lessons, cv, seed)
@@ -218,7 +217,7 @@ def sweep(
                     right = _right_votes(plan, rows[:, parts[channel]], true)
                     size = parts[channel].stop - parts[channel].start
                     totals[key] = totals.get(key, 0) + np.array([size * len(test), *right, len(test)])
-        gallery = _gallery(lessons, corpus, clone(method).set_params(words=words[-1]), first_seed) if details else ()
+        gallery = _gallery(lessons, corpus, replace(method, words=words[-1]), first_seed) if details else ()
     cells = tuple(Cell(*key, *(total[:3] / total[3]).tolist()) for key, total in totals.items())
     settings = {
         "alpha": method.alpha,

@@ -8,18 +8,17 @@ from kinelex.features.contrast import contrast
 from kinelex.features.filters import BINOMIAL, BINOMIAL_TWICE, filter_space, gradient
 from kinelex.features.flow import optical_flow
 from kinelex.features.histograms import STEP, add_cells, describe
-from kinelex.features.points import Features, join, no_points
+from kinelex.features.points import Features, no_points
+from kinelex.features.selection import moving_places
 from kinelex.features.settings import Dense
 from kinelex.types import Array
 from kinelex.video import FrameBlock
 
 _CELL = 6  # pixels; flow has half the resolution
-_SPANS = (2, 4)  # a descriptor is 2×2 squares of this many cells a side
 _MOST = 80  # points of each span a step, at 120 rows; the fastest are kept
 _STEPS_AT_ONCE = 8  # describing has a fixed cost that a single block would not repay
 _STILL = 0.15  # pixels a frame
 _EDGES = np.array([0, 8, 17, 25, 33])  # of the channels among a cell's bins, which end with its speed
-_PEAK = 2.5  # a single cell this many times the threshold counts as motion too, so small subjects are seen
 
 
 class DenseStream:
@@ -48,7 +47,7 @@ class DenseStream:
         return self._advance(self._waiting, ended=True)
 
     def _advance(self, frames: Array, ended: bool) -> Features:
-        if len(frames) and min(self._grid) >= 2 * _SPANS[0]:
+        if len(frames) and min(self._grid) >= 4:
             new = self._new_cells(frames)
             self._cells = [*(self._cells or [new[:1]]), new]
         start, points = self._done, self._empty
@@ -84,48 +83,18 @@ class DenseStream:
 
     def _points(self, cells: Array, first_frame: int) -> Features:
         """The points of all steps of `cells` but the first and the last."""
-        speeds = 2 * cells[1:-1, :, :, -1]  # in whole pixels
-        peak, total = _doubled(speeds, 1, np.maximum), _doubled(speeds, 1, np.add)
-        found = []
-        for span in _SPANS if peak.max() > self._settings.threshold else ():
-            if min(self._grid) >= 2 * span:
-                cells = _doubled(cells, span // 2, np.add)
-                peak, total = _doubled(peak, span, np.maximum), _doubled(total, span, np.add)
-                speed = total / (2 * span) ** 2
-                moving = np.maximum(speed, peak / _PEAK) > self._settings.threshold
-                if moving.any():
-                    found.append(self._describe(cells, np.where(moving, speed, 0), span, first_frame))
-        if not found:
-            return self._empty
-        points = join(found)
-        points = points.take(np.argsort(points.time, kind="stable"))
-        _, step, counts = np.unique(points.time, return_inverse=True, return_counts=True)
-        centres = np.add.reduceat(points.position, counts.cumsum() - counts) / counts[:, None]
-        return replace(points, offset=((points.position - centres[step]) / points.height).astype(np.float32))
-
-    def _describe(self, cells: Array, speed: Array, span: int, first_frame: int) -> Features:
-        stride = span // 2
-        speed = speed[:, ::stride, ::stride]
-        flat = speed.reshape(len(speed), -1)
         most = max(_MOST, _MOST * self._empty.height // 120)
-        kept = (flat > 0) & (flat >= np.sort(flat)[:, -min(most, flat.shape[1]), None])
-        kept = (kept & (kept.cumsum(axis=1) <= most)).reshape(speed.shape)  # equal speeds must not break the bound
-        places, strength = np.argwhere(kept), speed[kept]
-        places[:, 1:] *= stride
-        channels = describe(cells, np.ascontiguousarray(places), span, _EDGES)
-        position = ((places[:, 1:] + span) * _CELL).astype(np.float32)
+        places, speed, offset = moving_places(2 * cells[1:-1, :, :, -1], self._settings.threshold, most)
+        if not len(places):
+            return self._empty
+        spans, scale = places[:, 3:], np.full((len(places), 2), 2.25, np.float32)
+        scale[:, :1] = np.square(spans * (_CELL / 9))
         return replace(
             self._empty,
-            time=np.minimum(first_frame + STEP * places[:, 0] + 1, self._stop - 1) / self._empty.rate,
-            position=position,
-            scale=np.full((len(places), 2), ((span * _CELL / 9) ** 2, 2.25), np.float32),
-            strength=strength,
-            offset=np.zeros_like(position),
-            channels=dict(zip(Dense.channels, channels, strict=True)),
+            time=np.minimum(STEP * places[:, 0] + (first_frame + 1), self._stop - 1) / self._empty.rate,
+            position=((places[:, 1:3] + spans) * _CELL).astype(np.float32),
+            scale=scale,
+            strength=speed,
+            offset=np.multiply(offset, np.float32(_CELL / self._empty.height), order="C"),
+            channels=dict(zip(Dense.channels, describe(cells, places, _EDGES), strict=True)),
         )
-
-
-def _doubled(grid: Array, apart: int, merge: np.ufunc) -> Array:
-    """Each entry of `(t, y, x, ...)` merged with those `apart` below it and to its right."""
-    rows = merge(grid[:, :-apart], grid[:, apart:])
-    return np.asarray(merge(rows[:, :, :-apart], rows[:, :, apart:]))

@@ -23,17 +23,15 @@ def add_cells(x: Array, y: Array, cell: int, cells: Array, first_bin: int, still
     _add_cells(x.ravel(), y.ravel(), frames * x[0].size, x.shape[2], cell, still, cells, first_bin)
 
 
-def describe(cells: Array, places: Array, span: int, edges: Array) -> list[Array]:
-    """For each channel, whose bins `edges` mark, the bytes of the descriptors at rows `(step, row, column)`.
+def describe(cells: Array, places: Array, edges: Array) -> list[Array]:
+    """For each channel, whose bins `edges` mark, the bytes of the descriptors at rows `(step, row, column, span)`.
 
-    A descriptor is 3 steps of 2×2 entries of `cells`, `span` apart. It is scaled to sum 1 and square-rooted.
+    A descriptor is 3 steps of 2×2 squares, each of `span` (2 or 4) cells a side. It is scaled to sum 1 and rooted.
     """
-    channels = []
-    for low, high in pairwise(edges):
-        out = np.empty((len(places), 12 * (high - low)), np.uint8)
-        _describe(cells, places, span, low, np.empty(out.shape[1], np.float32), out)
-        channels.append(out)
-    return channels
+    two_rows = cells[:, :-1] + cells[:, 1:]
+    out = np.empty(12 * edges[-1] * len(places), np.uint8)
+    _describe(two_rows[:, :, :-1] + two_rows[:, :, 1:], places, edges, out)
+    return [out[a:b].reshape(len(places), -1) for a, b in pairwise((12 * len(places) * edges).tolist())]
 
 
 def mirror_order(channel: str) -> Array:
@@ -62,10 +60,10 @@ def _add_cells(
                 for part in range(10 if still else 8):
                     target = np.uint64(bins - 1 if part == 9 else first_bin + part)
                     for column in range(count // cell):
-                        i = np.uint64(part * _RUN + column * cell)
-                        total = sums[i] + sums[i + np.uint64(1)] + sums[i + np.uint64(2)]
+                        j = np.uint64(part * _RUN + column * cell)
+                        total = sums[j] + sums[j + np.uint64(1)] + sums[j + np.uint64(2)]
                         if cell == 6:
-                            total += sums[i + np.uint64(3)] + sums[i + np.uint64(4)] + sums[i + np.uint64(5)]
+                            total += sums[j + np.uint64(3)] + sums[j + np.uint64(4)] + sums[j + np.uint64(5)]
                         cells[step, row, np.uint64(left // cell + column), target] = total * scale
 
 
@@ -109,17 +107,28 @@ def _add_line(x: Array, y: Array, at: int, frames: Array, count: int, still: flo
 
 
 @kernel
-def _describe(cells: Array, places: Array, span: int, first_bin: int, values: Array, out: Array) -> None:
-    bins = len(values) // 12
+def _describe(squares: Array, places: Array, edges: Array, out: Array) -> None:
+    """`squares` are sums of 2×2 cells. `out` holds all of one channel, then all of the next."""
+    entries, values = np.empty((12, squares.shape[3]), np.float32), np.empty(12 * squares.shape[3], np.float32)
     for point in range(len(places)):
-        step, row, column = places[point, 0], places[point, 1], places[point, 2]
+        step, row, column, span = places[point, 0], places[point, 1], places[point, 2], places[point, 3]
         for entry in range(12):
             t, y, x = step + entry // 4, row + span * (entry // 2 % 2), column + span * (entry % 2)
-            for b in range(np.uint64(bins)):
-                values[np.uint64(entry * bins) + b] = cells[t, y, x, np.uint64(first_bin) + b]
-        total = np.float32(1e-30)
-        for i in range(len(values)):
-            total += values[i]
-        for i in range(len(values)):
-            level = np.sqrt(abs(values[i]) / total) * np.float32(DENSE_UNIT) + np.float32(0.5)
-            out[point, i] = np.int32(level if level < np.float32(255) else np.float32(255))
+            if span == 2:
+                for b in range(squares.shape[3]):
+                    entries[entry, b] = squares[t, y, x, b]
+            else:
+                for b in range(squares.shape[3]):
+                    upper = squares[t, y, x, b] + squares[t, y, x + 2, b]
+                    entries[entry, b] = upper + squares[t, y + 2, x, b] + squares[t, y + 2, x + 2, b]
+        for channel in range(len(edges) - 1):
+            low, bins = np.uint64(edges[channel]), edges[channel + 1] - edges[channel]
+            for entry in range(12):
+                for b in range(np.uint64(bins)):
+                    values[np.uint64(entry * bins) + b] = entries[entry, low + b]
+            total, at = np.float32(1e-30), np.uint64(12 * (edges[channel] * len(places) + point * bins))
+            for i in range(12 * bins):
+                total += values[i]
+            for i in range(np.uint64(12 * bins)):
+                level = np.sqrt(abs(values[i]) / total) * np.float32(DENSE_UNIT) + np.float32(0.5)
+                out[at + i] = np.int32(level if level < np.float32(255) else np.float32(255))

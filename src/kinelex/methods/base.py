@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
+from kinelex.arrays import require_choice
 from kinelex.classify.labelled import Fit, Labelled
 from kinelex.features.points import Features
 from kinelex.features.settings import Extractor
@@ -21,8 +22,12 @@ class Sample(NamedTuple):
     whole: bool
 
 
-class Method(BaseEstimator, ABC):  # type: ignore[misc]
-    """Settings only; what is learned goes into a `Model`."""
+@dataclass
+class Method(ABC):
+    """Settings only; what is learned goes into a `Model`.
+
+    It follows scikit-learn's protocol for parameters without importing scikit-learn, which `motion` has no use for.
+    """
 
     name: ClassVar[str]
     default_features: ClassVar[str] = "stip"
@@ -32,6 +37,15 @@ class Method(BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def check(self, extractor: Extractor) -> None:
         """Refuse bad settings before any video is read."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            require_choice(f"a setting of {self.name}", name, list(self.get_params()))
+            setattr(self, name, value)
+        return self
 
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments, as JSON can hold them."""

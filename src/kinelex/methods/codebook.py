@@ -1,13 +1,13 @@
 """Wei, Zhang, Kong, Hu and Ling, "Compact visual codebook for action recognition" (ICIP 2010)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from kinelex import classify, coding
 from kinelex.arrays import require_choice, require_number
 from kinelex.classify.kernels import KERNELS
 from kinelex.classify.labelled import Fit, Labelled
-from kinelex.classify.svc import MultipleKernelSVC
 from kinelex.classify.voting import fit_votes
-from kinelex.coding.codebook import CompactCodebook, kmeans_words
 from kinelex.coding.words import WEIGHTINGS
 from kinelex.features.points import join
 from kinelex.features.settings import Extractor
@@ -15,6 +15,7 @@ from kinelex.methods.base import Method, Sample
 from kinelex.model.encodings import WordEncoding
 
 
+@dataclass
 class Codebook(Method):
     """K-means words, compacted by sparse coding, that vote for actions.
 
@@ -31,23 +32,13 @@ class Codebook(Method):
     name = "codebook"
     sample_size = 100_000
 
-    def __init__(
-        self,
-        words: int = 1000,
-        keep: float = 0.7,
-        weighting: str = "src-l0",
-        alpha: float = 0.1,
-        table: str = "balanced",
-        classifier: str = "vote",
-        kernel: str = "chi2",
-    ) -> None:
-        self.words = words
-        self.keep = keep
-        self.weighting = weighting
-        self.alpha = alpha
-        self.table = table
-        self.classifier = classifier
-        self.kernel = kernel
+    words: int = 1000
+    keep: float = 0.7
+    weighting: str = "src-l0"
+    alpha: float = 0.1
+    table: str = "balanced"
+    classifier: str = "vote"
+    kernel: str = "chi2"
 
     def check(self, extractor: Extractor) -> None:
         require_number("words", self.words, 1, 10_000, whole=True)
@@ -61,9 +52,9 @@ class Codebook(Method):
     def fit_encoding(self, sample: Sample, seed: int) -> WordEncoding:
         descriptors = join(sample.videos).rooted()
         if self.keep == 1:
-            words = kmeans_words(descriptors, self.words, seed)
+            words = coding.kmeans_words(descriptors, self.words, seed)
         else:
-            codebook = CompactCodebook(
+            codebook = coding.CompactCodebook(
                 self.words, keep=self.keep, weighting=self.weighting, alpha=self.alpha, random_state=seed
             )
             words = codebook.fit(descriptors).words_
@@ -74,4 +65,4 @@ class Codebook(Method):
     def fit_classifier(self, data: Labelled, lengths: Sequence[int]) -> Fit:
         if self.classifier == "vote":
             return fit_votes(data, balanced=self.table == "balanced")
-        return MultipleKernelSVC(lengths, kernel=self.kernel).fit_labelled(data)
+        return classify.MultipleKernelSVC(lengths, kernel=self.kernel).fit_labelled(data)

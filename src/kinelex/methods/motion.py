@@ -1,14 +1,15 @@
 """The default: dense motion features, a Fisher vector a channel, and ridge regression on their mean kernel."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from kinelex.arrays import require_choice, require_number
 from kinelex.classify.labelled import Fit, Labelled
 from kinelex.classify.ridge import fit_ridge
-from kinelex.coding.fisher import FisherEncoder
 from kinelex.coding.gaussians import Mixture
+from kinelex.coding.mixture_fitting import fit_mixture
 from kinelex.features import histograms, hoghof
 from kinelex.features.points import join
 from kinelex.features.settings import Extractor
@@ -17,6 +18,7 @@ from kinelex.model.encodings import PLACE_SIGNS, FisherEncoding, placed_descript
 from kinelex.parallel import map_threads
 
 
+@dataclass
 class Motion(Method):
     """The default method.
 
@@ -31,10 +33,9 @@ class Motion(Method):
     default_features = "dense"
     sample_size = 30_000
 
-    def __init__(self, components: int = 64, dimensions: int = 32, mirror: bool | None = None) -> None:
-        self.components = components
-        self.dimensions = dimensions
-        self.mirror = mirror
+    components: int = 64
+    dimensions: int = 32
+    mirror: bool | None = None
 
     def check(self, extractor: Extractor) -> None:
         require_number("components", self.components, 1, 512, whole=True)
@@ -48,14 +49,8 @@ class Motion(Method):
             order = (histograms if points.kind == "dense" else hoghof).mirror_order(channel)
             signs = np.concatenate([np.ones(len(order)), PLACE_SIGNS])
             mirror = (np.concatenate([order, np.arange(len(order), len(signs))]), signs)
-            encoder = FisherEncoder(
-                self.components,
-                n_dimensions=self.dimensions,
-                n_places=len(PLACE_SIGNS),
-                mirror=mirror,
-                random_state=seed,
-            )
-            return encoder.fit(placed_descriptors(points, channel, where)).mixture_
+            rows, random = placed_descriptors(points, channel, where), np.random.RandomState(seed)
+            return fit_mixture(rows, self.components, self.dimensions, len(PLACE_SIGNS), mirror, random)
 
         names = list(points.channels)
         return FisherEncoding(dict(zip(names, map_threads(fit, names), strict=True)))

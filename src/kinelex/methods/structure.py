@@ -1,18 +1,16 @@
 """Nayak and Roy-Chowdhury, "Learning a sparse dictionary of video structure for activity modeling" (ICIP 2014)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 
+from kinelex import classify, coding
 from kinelex.arrays import require, require_choice, require_number
 from kinelex.classify.kernels import KERNELS
 from kinelex.classify.labelled import Fit, Labelled
-from kinelex.classify.svc import MultipleKernelSVC
 from kinelex.coding.pairs import pair_rows
-from kinelex.coding.psd import PredictiveSparseCoder
 from kinelex.features.points import join
 from kinelex.features.settings import Extractor
 from kinelex.methods.base import Method, Sample
@@ -24,6 +22,7 @@ _PAIRS = 15_000  # about as many as layer 2 draws while it learns
 _WHITENING_FLOOR = 0.1  # of the mean variance
 
 
+@dataclass
 class Structure(Method):
     """Stacked predictive sparse decomposition of points and of their pairs, under a multiple-kernel SVM.
 
@@ -44,29 +43,16 @@ class Structure(Method):
     sample_size = 60_000
     needs_neighbours = True
 
-    def __init__(
-        self,
-        atoms: int = 250,
-        alpha: float | str | Sequence[float] = 0.1,
-        radius: float = 0.1,
-        blocks: Sequence[int] = (1, 1, 1),
-        pooling: str = "sum",
-        layers: int | str | Sequence[int] = (1, 2),
-        channels: str | Sequence[str] | None = None,
-        kernel: str = "poly",
-        neighbours: int = 32,
-        literal: bool = False,
-    ) -> None:
-        self.atoms = atoms
-        self.alpha = alpha
-        self.radius = radius
-        self.blocks = blocks
-        self.pooling = pooling
-        self.layers = layers
-        self.channels = channels
-        self.kernel = kernel
-        self.neighbours = neighbours
-        self.literal = literal
+    atoms: int = 250
+    alpha: float | str | Sequence[float] = 0.1
+    radius: float = 0.1
+    blocks: Sequence[int] = (1, 1, 1)
+    pooling: str = "sum"
+    layers: int | str | Sequence[int] = (1, 2)
+    channels: str | Sequence[str] | None = None
+    kernel: str = "poly"
+    neighbours: int = 32
+    literal: bool = False
 
     @classmethod
     def as_printed(cls, **changes: Any) -> Self:
@@ -104,7 +90,7 @@ class Structure(Method):
             require_choice("a channel", channel, list(extractor.channels))
 
     def variants(self) -> Sequence[Method]:
-        return [clone(self).set_params(alpha=alpha) for alpha in self._alphas]
+        return [replace(self, alpha=alpha) for alpha in self._alphas]
 
     def fit_encoding(self, sample: Sample, seed: int) -> StructureEncoding:
         points = join(sample.videos)
@@ -126,13 +112,13 @@ class Structure(Method):
 
     def _fit_layer(self, inputs: Array, seed: int) -> tuple[Array, float]:
         encoding = "linear" if self.literal else "encoder"
-        coder = PredictiveSparseCoder(self.atoms, alpha=self._alphas[0], encoding=encoding, random_state=seed).fit(
-            inputs
-        )
+        coder = coding.PredictiveSparseCoder(
+            self.atoms, alpha=self._alphas[0], encoding=encoding, random_state=seed
+        ).fit(inputs)
         return coder.encoder_, coder.threshold_
 
     def fit_classifier(self, data: Labelled, lengths: Sequence[int]) -> Fit:
-        fit = MultipleKernelSVC(lengths, kernel=self.kernel).fit_labelled(data)
+        fit = classify.MultipleKernelSVC(lengths, kernel=self.kernel).fit_labelled(data)
         return replace(fit, choices={**fit.choices, "alpha": self._alphas[0]})
 
 

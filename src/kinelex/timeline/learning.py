@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from kinelex.datasets.dataset import Bout
+from kinelex.parallel import one_thread
 from kinelex.timeline.smoothing import Smoother, in_context
 from kinelex.timeline.windows import Windowing
 from kinelex.types import Array
@@ -58,6 +58,8 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
 
     `sequences` are the annotated states of every step, from which the changes are counted.
     """
+    from sklearn.linear_model import LogisticRegression  # slow to import, and clips do not need it
+
     rows = np.concatenate([in_context(scores, _CONTEXT) for scores, _, _ in runs])
     y = np.concatenate([run_states for _, run_states, _ in runs])
     weights = np.concatenate([stands_for for _, _, stands_for in runs])
@@ -67,7 +69,8 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
     present = np.unique(y)
     bias[present] = 0
     if len(present) > 1:
-        regression = LogisticRegression(max_iter=500).fit(rows / scale, y, weights / weights.mean())
+        with one_thread():
+            regression = LogisticRegression(max_iter=500).fit(rows / scale, y, weights / weights.mean())
         columns = present[-len(regression.coef_) :]  # with two states, only the second has weights
         coefficients[:, columns], bias[columns] = regression.coef_.T / scale, regression.intercept_
     changes = np.ones((states, states))

@@ -9,13 +9,14 @@ from itertools import product
 import numpy as np
 
 from kinelex import __version__
+from kinelex.arrays import require_number
 from kinelex.classify.calibration import fit_sharpness
 from kinelex.classify.labelled import Fit, Labelled
 from kinelex.errors import DataError
 from kinelex.methods import Method
 from kinelex.methods.base import Sample
 from kinelex.model.model import Model, Summary
-from kinelex.parallel import map_jobs, map_threads
+from kinelex.parallel import map_jobs, map_threads, one_thread
 from kinelex.timeline.encoding import Encoding
 from kinelex.training.corpus import Corpus
 from kinelex.training.lessons import Lessons
@@ -37,8 +38,10 @@ class Trained:
 
 def train(lessons: Lessons, method: Method, seed: int) -> Model:
     """A model of all the lessons."""
-    lessons.read(method)
-    (trained,) = train_folds(lessons, method, [(np.flatnonzero(lessons.usable), np.empty(0, int))], seed)
+    require_number("the seed", seed, 0, 2**31, whole=True)
+    with one_thread():
+        lessons.read(method)
+        (trained,) = train_folds(lessons, method, [(np.flatnonzero(lessons.usable), np.empty(0, int))], seed)
     return trained.model
 
 

@@ -79,8 +79,8 @@ class Resizer:
         if layout is not self._layout:
             self._layout, self._plan = layout, _plan(layout, self._fractions, self.shape, plane.dtype == np.uint8)
         first_row, row_weights, first_column, column_weights = self._plan
-        plane = plane.view()
-        plane.flags.writeable = False  # one compiled version then serves every source
+        if not plane.flags.writeable:  # which would need a compiled version of its own
+            plane = plane.copy()
         out = np.empty((len(first_row), len(first_column)), np.float32)
         black = layout.black / (layout.white - layout.black)
         lines = np.empty((4, layout.width), row_weights.dtype)

@@ -1,0 +1,51 @@
+"""A map over forked copies of this process.
+
+Threads take turns at the interpreter for about a fifth of the work of reading a small video, which holds two cores to
+1.6 times one. A copy has an interpreter of its own, and starts at once with the model and the kernels loaded. Forking
+is only safe in a program that knows all its threads, so only the command line turns it on, and only on Linux.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+from kinelex.errors import KinelexError
+from kinelex.progress import log
+
+_inherited: list[Any] = []
+
+
+def map_forked(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
+    """Results in order. The function and the items are inherited, so only the results are pickled."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (function, items))
+    try:
+        yield from pool.map(_work, range(len(items)))
+    except BrokenProcessPool as error:
+        raise KinelexError("a worker was killed, perhaps for lack of memory; try fewer --jobs") from error
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _begin(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
+    _inherited[:] = function, items
+    log.disabled = True  # the progress bar's thread may have held the terminal's lock at the fork
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(index: int) -> Any:
+    function, items = _inherited
+    return function(items[index])
