@@ -5,39 +5,20 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from benchmarks.agreement import agreement
 from benchmarks.measuring import SCRATCH, data_path, dataset
 from kinelex import Codebook, Recognizer, Structure, evaluate, extract, load_features, sweep
-from kinelex.arrays import unit_rows
 from kinelex.coding import WEIGHTINGS
 
 _SEEDS = 3
-
-
-def matches(ours, theirs):
-    """Marks of which of our points match which of stipdet's, and of those on each side that are not near an end."""
-    frames = [np.round(found.time * found.rate) for found in (ours, theirs)]
-    level_pixel = 2 ** np.floor(np.log2(ours.scale[:, 0]) / 2 - 1 + 1e-6)
-    near = np.abs(ours.position[:, None] - theirs.position).max(axis=2) <= 2 * level_pixel[:, None]
-    near &= (np.abs(frames[0][:, None] - frames[1]) <= 1) & (ours.scale[:, None] == theirs.scale).all(axis=2)
-    return near, *((own >= 12) & (own <= round(ours.end * ours.rate) - 25) for own in frames)
 
 
 def stipdet():
     """Agreement with the output that ships with stipdet 2.0."""
     yield "Video", "Ours matched", "Theirs matched", "HOG cosine", "HOF cosine"
     for theirs in load_features(data_path("stipdet/walk-samples-stip.txt")):
-        ours = extract(data_path(f"stipdet/{theirs.name}.avi"))
-        near, our_inner, their_inner = matches(ours, theirs)
-        mine = np.flatnonzero(near.any(axis=1) & our_inner)
-        other = np.where(near, np.abs(ours.position[:, None] - theirs.position).sum(axis=2), np.inf)[mine].argmin(
-            axis=1
-        )
-        cosines = [
-            (unit_rows(ours.channels[name][mine]) * unit_rows(theirs.channels[name][other])).sum(axis=1)
-            for name in ("hog", "hof")
-        ]
-        shares = near.any(axis=1)[our_inner].mean(), near.any(axis=0)[their_inner].mean()
-        yield theirs.name, *(f"{share:.1%}" for share in shares), *(f"{np.median(c):.2f}" for c in cosines)
+        figures = agreement(extract(data_path(f"stipdet/{theirs.name}.avi")), theirs)
+        yield theirs.name, *(f"{figure:.3f}" for figure in figures)
 
 
 def default_method():
@@ -45,13 +26,6 @@ def default_method():
     for name in ("weizmann", "ut-interaction", "jhmdb", "ceiling"):
         result = evaluate(Recognizer(), dataset(name), repeats=_SEEDS)
         yield name, *(f"{figure} {result.shown(figure)}" for figure in result.figures)
-
-
-def classical_methods():
-    """`codebook` and `structure` with their defaults, on the folds of `default_method`."""
-    for name in ("weizmann", "ut-interaction"):
-        for method in ("codebook", "structure"):
-            yield name, method, evaluate(Recognizer(method), dataset(name), repeats=_SEEDS).shown("accuracy")
 
 
 def _reencoded(clip, number, scale=1, rate=None, gain=1.0, quality=18):
@@ -122,19 +96,20 @@ def structure_variants():
         "Both layers": Structure(),
         "Layer 1": Structure(layers=1),
         "Layer 2": Structure(layers=2),
-        "Both, λ by cross-validation": Structure(alpha="cv"),
+        "Both, λ of 0.1, 0.2 or 0.4 by cross-validation": Structure(alpha=(0.05, 0.1, 0.2)),
         "Both, max over 2×1×2 blocks": Structure(pooling="max", blocks=(2, 1, 2)),
         "As printed": Structure.as_printed(),
         "Bag of 250 words, χ²": Codebook(words=250, keep=1, classifier="svm"),
     }.items():
-        result = evaluate(Recognizer(method), dataset("ut-interaction"), cv="halves", repeats=_SEEDS)
+        result = evaluate(
+            Recognizer(method, features=Structure.default_stip), dataset("ut-interaction"), cv="halves", repeats=_SEEDS
+        )
         yield name, result.shown("precision"), result.shown("recall")
 
 
 PARTS = (
     stipdet,
     default_method,
-    classical_methods,
     robustness,
     codebook_by_clip,
     codebook_by_person,

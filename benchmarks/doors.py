@@ -27,10 +27,11 @@ def _cases(kind, source):
         if kind == "clips":
             data, chosen = load_dataset(source), (source, "--method", method)
             yield "train", method, (*chosen, "-o", "o.kinelex"), partial(fresh.fit, data)
+        if kind == "clips" and method == "motion":  # the others read and fit just as in `train`, once a fold
             yield "evaluate", method, (*chosen, "--cv", 2), partial(kinelex.evaluate, fresh, data, cv=2)
-            if method == "codebook":
-                options = {"words": [200], "model": fresh, "cv": 2}
-                yield "sweep", method, (source, "--words", 200, "--cv", 2), partial(kinelex.sweep, data, **options)
+        if kind == "clips" and method == "codebook":
+            options = {"words": [200], "model": fresh, "cv": 2}
+            yield "sweep", method, (source, "--words", 200, "--cv", 2), partial(kinelex.sweep, data, **options)
     if kind != "large":
         yield "extract", "dense", (source, "-o", "o.npz", "--features", "dense"), partial(_extract, videos)
     yield "info", "", (source,), partial(kinelex.info, source)

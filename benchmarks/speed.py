@@ -35,7 +35,9 @@ def lasso():
     for alpha in (0.05, 0.02):
         ours = partial(sparse_encode, X, words, alpha)
         theirs = partial(spams.lasso, X.T, D=np.asfortranarray(words.T), lambda1=alpha, numThreads=1)
-        codes = (ours().astype(float), theirs().T.astype(float))
+        # In single precision, in which it is timed, SPAMS stops a little short of the optimum.
+        exact = spams.lasso(X.T.astype(float), D=np.asfortranarray(words.T, float), lambda1=alpha, numThreads=1)
+        codes = (ours().astype(float), exact.T)
         mine, reference = (np.square(X - z @ words).sum() / 2 + alpha * abs(z).sum() for z in codes)
         fast, slow = len(X) / cpu_seconds(ours), len(X) / cpu_seconds(theirs)
         yield (

@@ -39,7 +39,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         method: `motion`, `codebook` or `structure`, or `Motion(...)`, `Codebook(...)` or `Structure(...)`.
         features: `dense` or `stip`, or `Dense(...)` or `Stip(...)`. None is the method's own.
-        size: The working height in pixels. None is 120 for dense features and 144 for interest points.
+        size: The working height in pixels. None is 120 for dense features, and 144 for interest points, or
+            180 under `structure`.
         rate: The working frames a second. None is 25, or the videos' own if that is under 8.
         min_confidence: Switches abstaining on: `predict` gives None below it, and where nothing moves.
         skip_unreadable: Leave out training videos that cannot be read, instead of stopping.

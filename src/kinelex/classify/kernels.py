@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from kinelex.arrays import unit_rows
 from kinelex.jit import kernel
 from kinelex.types import Array
 
@@ -14,6 +15,13 @@ KERNELS = ("poly", "linear", "chi2")
 def channel_slices(lengths: Sequence[int]) -> list[slice]:
     """The columns of consecutive channels."""
     return [slice(stop - length, stop) for length, stop in zip(lengths, accumulate(lengths), strict=True)]
+
+
+def centred(vectors: Array, centre: Array | None, lengths: Sequence[int]) -> Array:
+    """Each channel's direction from the `centre`, if there is one. Histograms all point much the same way without."""
+    if centre is None:
+        return vectors
+    return np.concatenate([unit_rows(vectors[:, part] - centre[part]) for part in channel_slices(lengths)], axis=1)
 
 
 def comparisons(first: Array, second: Array, kind: str) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinelex.arrays import require, require_choice, require_number, require_shape, shares
-from kinelex.classify.kernels import KERNELS, channel_slices, comparisons, similarities
+from kinelex.classify.kernels import KERNELS, centred, channel_slices, comparisons, similarities
 from kinelex.types import Array
 
 
@@ -51,6 +51,7 @@ class KernelScorer:
     sizes: tuple[float, ...]
     kernel: str
     degree: int
+    centre: Array | None  # (d,), from which `support` is already measured
 
     def __post_init__(self) -> None:
         require_number("classes", self.classes, 2, 10_000, whole=True)
@@ -62,6 +63,8 @@ class KernelScorer:
             require_number("a channel's weight", weight, 0, 1)
             require_number("a channel's size", size, 1e-38, 1e38)
         require_shape("support", self.support, (None, sum(self.lengths)))
+        if self.centre is not None:
+            require_shape("centre", self.centre, (sum(self.lengths),))
         require_shape("intercepts", self.intercepts, (self.classes * (self.classes - 1) // 2,))
         require_shape("coefficients", self.coefficients, (len(self.support), len(self.intercepts)))
 
@@ -70,7 +73,7 @@ class KernelScorer:
         return self.classes, self.support.shape[1]
 
     def scores(self, vectors: Array) -> Array:
-        mixed = np.zeros((len(vectors), len(self.support)))
+        mixed, vectors = np.zeros((len(vectors), len(self.support))), centred(vectors, self.centre, self.lengths)
         for columns, weight, size in zip(channel_slices(self.lengths), self.weights, self.sizes, strict=True):
             compared = comparisons(vectors[:, columns], self.support[:, columns], self.kernel)
             mixed += weight * similarities(compared, self.kernel, size, self.degree)

@@ -1,6 +1,7 @@
 """Support vector machines on a weighted sum of kernels, one a channel (Equation 3 of Nayak and Roy-Chowdhury)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinelex.arrays import require, require_choice, softmax
 from kinelex.classify.calibration import fit_sharpness
-from kinelex.classify.kernels import KERNELS, channel_slices, comparisons, similarities, typical_size
+from kinelex.classify.kernels import KERNELS, centred, channel_slices, comparisons, similarities, typical_size
 from kinelex.classify.labelled import Fit, Labelled
 from kinelex.classify.scorers import KernelScorer, hinge_scores
 from kinelex.types import Array
@@ -33,6 +34,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         degree: Of the polynomial.
         C: The SVM's C, or several to choose from; the first wins ties.
         weights: One for each channel, or None to choose them.
+        centre: Whether to compare each channel's direction from the training mean, not its values.
         cv: Inner folds.
 
     Attributes:
@@ -49,6 +51,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         degree: int = 3,
         C: float | Sequence[float] = (100.0, 10.0, 1.0),
         weights: Sequence[float] | None = None,
+        centre: bool = False,
         cv: int = 5,
     ) -> None:
         self.channels = channels
@@ -56,6 +59,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.degree = degree
         self.C = C
         self.weights = weights
+        self.centre = centre
         self.cv = cv
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -77,6 +81,8 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         require_choice("kernel", self.kernel, KERNELS)
         lengths = tuple(map(int, [data.vectors.shape[1]] if self.channels is None else self.channels))
         require(sum(lengths) == data.vectors.shape[1], f"channels {lengths} do not add up to the columns of X")
+        centre = (data.weights() / len(data)).astype(np.float32) @ data.vectors if self.centre else None
+        data = replace(data, vectors=centred(data.vectors, centre, lengths))
         shards = data.shards()
         sizes: list[float] = []
         held_out = np.zeros((len(data), data.classes))
@@ -109,6 +115,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             tuple(sizes),
             self.kernel,
             self.degree,
+            centre,
         )
         return Fit(scorer, held_out, {"kernel_weights": list(weights), "C": C})
 

@@ -49,11 +49,13 @@ def run(args: Namespace) -> None:
     title = f"5. Found the timeline of {footage.recording}, which was drawn as {script}:"
     show(f"{event_table(title, timelines[0].events)}\nOpen the timeline: {timeline_page}\n")
 
-    table, saved, recording = (shlex.quote(str(path)) for path in (footage.table, model_file, footage.recording))
+    paths = (footage.table, footage.bouts, model_file, footage.recording)
+    table, bouts, saved, recording = (shlex.quote(str(path)) for path in paths)
     show(
         "Try next:\n"
         f"  kinelex evaluate {table} --method motion --method codebook --method structure\n"
         f"  kinelex detect {saved} {recording} -o events.csv\n"
+        f"  kinelex train {bouts} -o days.kinelex    (from annotated recordings)\n"
         "  kinelex train YOUR_CLIPS -o my.kinelex    (a folder with one subfolder a class)\n"
         "  kinelex predict my.kinelex NEW_CLIP"
     )

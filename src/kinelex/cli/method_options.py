@@ -20,7 +20,7 @@ def add_learning(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     parser.add_argument("--skip-unreadable", action="store_true", help="leave out videos that cannot be read")
     add_data(parser)
-    add_working_size(parser, ("120 dense, 144 stip; raise it for small subjects", "25"))
+    add_working_size(parser, ("motion 120, codebook 144, structure 180; raise it for small subjects", "25"))
     add_running(parser, seed=True)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from kinelex.arrays import require_choice
 from kinelex.classify.labelled import Fit, Labelled
 from kinelex.features.points import Features
-from kinelex.features.settings import Extractor
+from kinelex.features.settings import Extractor, Stip
 from kinelex.timeline.encoding import Encoding
 
 
@@ -31,6 +31,7 @@ class Method(ABC):
 
     name: ClassVar[str]
     default_features: ClassVar[str] = "stip"
+    default_stip: ClassVar[Stip] = Stip(size=144, rate=25.0, adapt=True)
     sample_size: ClassVar[int]
     needs_neighbours: ClassVar[bool] = False  # so the sample is whole stretches, not single points
 

@@ -12,14 +12,15 @@ from kinelex.classify.kernels import KERNELS
 from kinelex.classify.labelled import Fit, Labelled
 from kinelex.coding.pairs import pair_rows
 from kinelex.features.points import join
-from kinelex.features.settings import Extractor
+from kinelex.features.settings import Extractor, Stip
 from kinelex.methods.base import Method, Sample
 from kinelex.model.structure import Neighbourhood, PointLayer, StructureEncoding, check_layout
 from kinelex.types import Array
 
 _ALPHAS = (0.025, 0.05, 0.1, 0.2, 0.35, 0.5)  # half of λ, which the paper takes from 0.01 to 1
 _PAIRS = 15_000  # about as many as layer 2 draws while it learns
-_WHITENING_FLOOR = 0.1  # of the mean variance
+_WHITENING_FLOOR = 1.0  # of the mean variance
+_POINT_THRESHOLD, _PAIR_THRESHOLD = 2.0, 2.5  # in each atom's root mean square
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Structure(Method):
     name = "structure"
     sample_size = 60_000
     needs_neighbours = True
+    default_stip = Stip(size=180, rate=25.0, levels=2, adapt=True)  # more, and finer, points to pair up
 
     atoms: int = 250
     alpha: float | str | Sequence[float] = 0.1
@@ -97,11 +99,11 @@ class Structure(Method):
         channels = self._channels(points.settings)
         mean, whitening = (None, None) if self.literal else _whitening(points.rooted(channels))
         layer = PointLayer(channels, mean, whitening, np.empty(0), 0.0)
-        encoder, threshold = self._fit_layer(layer.inputs(points), seed)
+        encoder, threshold = self._fit_layer(layer.inputs(points), seed, _POINT_THRESHOLD)
         layer = replace(layer, encoder=encoder, threshold=threshold)
         neighbourhood = Neighbourhood(float(self.radius), self.neighbours, sample.duration, self.literal)
         pair_encoder, pair_threshold = (
-            self._fit_layer(_sample_pairs(sample, layer, neighbourhood, seed), seed)
+            self._fit_layer(_sample_pairs(sample, layer, neighbourhood, seed), seed, _PAIR_THRESHOLD)
             if 2 in self._layers
             else (None, 0.0)
         )
@@ -110,15 +112,19 @@ class Structure(Method):
             layer, neighbourhood, pair_encoder, pair_threshold, self._layers, (y, x, t), self.pooling
         )
 
-    def _fit_layer(self, inputs: Array, seed: int) -> tuple[Array, float]:
-        encoding = "linear" if self.literal else "encoder"
-        coder = coding.PredictiveSparseCoder(
-            self.atoms, alpha=self._alphas[0], encoding=encoding, random_state=seed
-        ).fit(inputs)
-        return coder.encoder_, coder.threshold_
+    def _fit_layer(self, inputs: Array, seed: int, spreads: float) -> tuple[Array, float]:
+        """The encoder and its threshold. A linear map's outputs are small and dense, however sparse its targets."""
+        encoder = (
+            coding.PredictiveSparseCoder(self.atoms, alpha=self._alphas[0], random_state=seed).fit(inputs).encoder_
+        )
+        if self.literal:
+            return encoder, 0.0
+        sizes = np.sqrt(np.square(inputs[:: len(inputs) // 5000 + 1] @ encoder).mean(axis=0))
+        return encoder / (sizes + np.float32(0.05 * sizes.mean() + 1e-12)), spreads
 
     def fit_classifier(self, data: Labelled, lengths: Sequence[int]) -> Fit:
-        fit = classify.MultipleKernelSVC(lengths, kernel=self.kernel).fit_labelled(data)
+        centre = not self.literal and self.kernel != "chi2"
+        fit = classify.MultipleKernelSVC(lengths, kernel=self.kernel, centre=centre).fit_labelled(data)
         return replace(fit, choices={**fit.choices, "alpha": self._alphas[0]})
 
 

@@ -5,19 +5,19 @@ from math import prod
 
 import numpy as np
 
-from kinelex.arrays import require, require_choice, require_number, require_shape, soft_threshold, unit_rows
+from kinelex.arrays import require, require_choice, require_number, require_shape, shares, soft_threshold, unit_rows
 from kinelex.coding.pairs import find_neighbours, structural_features
 from kinelex.coding.pooling import block_numbers, pool
 from kinelex.features.points import Features
 from kinelex.features.settings import Extractor
 from kinelex.types import Array
 
-_OFFSET_WEIGHT = 0.5  # the length of an offset of one radius, beside codes of about that length
+_OFFSET_WEIGHT = 0.5  # the length of an offset of one radius, beside codes of length 1
 
 
 @dataclass(frozen=True, eq=False)
 class PointLayer:
-    """Layer 1. Without `whitening`, descriptors go in as they are."""
+    """Layer 1. Without `whitening`, descriptors go in and codes come out as they are."""
 
     channels: tuple[str, ...]
     mean: Array | None
@@ -31,7 +31,8 @@ class PointLayer:
         return unit_rows((features.rooted(self.channels) - self.mean) @ self.whitening)
 
     def codes(self, features: Features) -> Array:
-        return soft_threshold(self.inputs(features) @ self.encoder, self.threshold)
+        codes = self.inputs(features) @ self.encoder
+        return codes if self.whitening is None else unit_rows(soft_threshold(codes, self.threshold))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,16 +112,16 @@ class StructureEncoding:
     def _signed(self, codes: Array) -> Array:
         if self.neighbourhood.literal:
             return np.abs(codes)
-        return np.concatenate([np.maximum(codes, 0), np.maximum(-codes, 0)], axis=1)
+        return shares(np.concatenate([np.maximum(codes, 0), np.maximum(-codes, 0)], axis=1))
 
     def _structure(self, features: Features, codes: Array, own: Array, whole: bool) -> Array:
         assert self.pair_encoder is not None
         offsets, neighbours = self.neighbourhood.pairs(features, whole, own)
         squares = structural_features(offsets, codes, neighbours, self.pair_encoder, self.pair_threshold, own)
-        pairs = np.maximum((neighbours >= 0).sum(axis=1, keepdims=True), 1).astype(np.float32)
         if self.neighbourhood.literal:
+            pairs = np.maximum((neighbours >= 0).sum(axis=1, keepdims=True), 1).astype(np.float32)
             return np.asarray(np.sqrt(squares.sum(axis=1)) / pairs)
-        return np.asarray(np.sqrt(squares.reshape(len(own), 2 * codes.shape[1]) / pairs))
+        return shares(np.sqrt(squares.reshape(len(own), 2 * codes.shape[1])))
 
     def finish(self, merged: Array) -> Array:
         by_part = merged.reshape(len(merged), self.parts, len(self.layers), -1)

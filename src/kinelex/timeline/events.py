@@ -72,7 +72,9 @@ class Tracker:
             self._step += 1
         if end is not None:
             events += [self._close(label, end) for label in list(self._open)]
-        return [event for event in events if event.end > event.start], of_labels
+        # A model of clips has never been shown a burst of noise, so a single step is too little for it to go by.
+        shortest = 1.01 * self._hop * self._smoother.gated
+        return [event for event in events if event.end - event.start > shortest], of_labels
 
     def _close(self, label: int, end: float) -> Event:
         first, total = self._open.pop(label)

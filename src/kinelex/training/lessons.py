@@ -15,14 +15,13 @@ from kinelex.datasets.dataset import Dataset, Recording
 from kinelex.errors import DataError, VideoError
 from kinelex.features.cache import FeatureCache
 from kinelex.features.points import Features
-from kinelex.features.settings import Extractor, Stip, extractor
+from kinelex.features.settings import Extractor, extractor
 from kinelex.methods import Method
 from kinelex.progress import warn
 from kinelex.training.corpus import Corpus, identify_all
 from kinelex.types import Array, Clip
 from kinelex.video import header
 
-_MODEL_STIP = Stip(size=144, rate=25.0, adapt=True)
 _TIME_LAPSE = 8.0  # frames a second; footage slower than this keeps its own rate
 
 
@@ -131,7 +130,7 @@ class Lessons:
         if extracted is not None and reader.features is None:
             return extracted.settings
         features = reader.features or method.default_features
-        settings = _MODEL_STIP if features == "stip" else extractor(features)
+        settings = method.default_stip if features == "stip" else extractor(features)
         if reader.rate is None and isinstance(features, str) and (rate := self._usual_rate()) < _TIME_LAPSE:
             settings = replace(settings, rate=rate)
         changes = {name: value for name in ("size", "rate") if (value := getattr(reader, name)) is not None}
