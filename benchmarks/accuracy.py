@@ -15,7 +15,7 @@ _SEEDS = 3
 
 def stipdet():
     """Agreement with the output that ships with stipdet 2.0."""
-    yield "Video", "Ours matched", "Theirs matched", "HOG cosine", "HOF cosine"
+    yield "Video", "Ours matched", "Theirs matched", "HOG cosine", "HOF cosine", "HOF, same frames"
     for theirs in load_features(data_path("stipdet/walk-samples-stip.txt")):
         figures = agreement(extract(data_path(f"stipdet/{theirs.name}.avi")), theirs)
         yield theirs.name, *(f"{figure:.3f}" for figure in figures)
@@ -85,8 +85,8 @@ def codebook_by_clip():
 
 
 def codebook_by_person():
-    """The whole of their tables, one person left out."""
-    return _sweep_rows(sweep(dataset("weizmann-9"), cv="group", repeats=_SEEDS))
+    """The whole of their tables, one person left out, over two seeds."""
+    return _sweep_rows(sweep(dataset("weizmann-9"), cv="group", repeats=2))
 
 
 def structure_variants():

@@ -44,7 +44,7 @@ def hours():
     model, recording, seconds = _ceiling()
     for minutes in (12, 120):
         run = command("detect", model, _lasting(minutes), jobs=-1)
-        yield f"detect on {minutes} minutes", f"{run.wall:.0f} s", f"{run.megabytes:.0f} MB"
+        yield f"detect on {minutes} minutes", f"{run.cpu:.0f} s of CPU", f"{run.megabytes:.0f} MB"
     for count in (1, 10):
         rows = [
             (_lasting(60, f"-{hour}"), bout.start + turn * seconds, bout.end + turn * seconds, bout.label)
@@ -54,7 +54,7 @@ def hours():
         ]
         write_csv(SCRATCH / "hours.csv", ["path", "start", "end", "label"], rows)
         run = command("train", "hours.csv", "-o", "hours.kinelex", jobs=-1)
-        yield f"train on {count} h", f"{run.wall:.0f} s", f"{run.megabytes:.0f} MB"
+        yield f"train on {count} h", f"{run.cpu:.0f} s of CPU", f"{run.megabytes:.0f} MB"
 
 
 def traffic():

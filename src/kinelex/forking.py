@@ -25,6 +25,7 @@ def map_forked(function: Callable[[Any], Any], items: Sequence[Any], workers: in
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (function, items))
     try:
         yield from pool.map(_work, range(len(items)))
+        pool.shutdown()
     except BrokenProcessPool as error:
         raise KinelexError("a worker was killed, perhaps for lack of memory; try fewer --jobs") from error
     finally:

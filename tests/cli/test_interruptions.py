@@ -59,6 +59,18 @@ def test_no_folder_to_cache_kernels_in(start, footage, model, tmp_path):
     assert "kick" in out
 
 
+def test_forked_workers_give_what_one_thread_gives_and_end_with_their_parent(start, footage, model):
+    crops = ("--crop", "0,0,150,120", "--crop", "10,0,150,120")
+    command = ("predict", model, footage.table, *crops, "--json", "--no-cache")
+    alone, forked = (start(*command, "--jobs", jobs).communicate()[0] for jobs in (1, 2))
+    assert alone == forked
+    assert alone.count("\n") == 60
+    process = start(*command, "--jobs", 2)
+    assert all(process.stdout.readline() for _ in range(5))
+    process.kill()
+    process.communicate(timeout=30)  # the pipes close only when no worker is left
+
+
 def test_a_closed_pipe_is_no_error_to_print(start, footage, model):
     process = start("predict", model, footage.new_clip, "--json", "--quiet")
     process.stdout.close()

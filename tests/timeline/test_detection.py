@@ -8,8 +8,8 @@ from kinelex import Clip, KinelexError, Recognizer, evaluate, load_dataset
 from kinelex.applying import recordings
 from kinelex.datasets import Bout, Dataset, Recording
 from kinelex.demo import SCRIPT, draw_clip, draw_recording
-from kinelex.features import extraction
-from kinelex.training import corpus, plans
+from kinelex.features import extraction, shelf
+from kinelex.training import plans
 
 every_method = pytest.mark.parametrize("method", ["motion", "codebook", "structure"])
 NEW = [(None, 2), ("squat", 4), (None, 3), ("walk", 3), (None, 2), ("wave", 4)]
@@ -99,11 +99,11 @@ def test_time_outside_the_scored_part_is_not_taught_as_background(annotated):
     assert [event.label for event in model.detect(data.clips[0])] == [bout.label for bout in data.recordings[0].bouts]
 
 
-@pytest.mark.parametrize(("memory", "passes"), [(2**30, 1), (0, 2)])
-def test_each_recording_is_decoded_once_or_past_the_memory_twice(annotated, memory, passes, monkeypatch):
+@pytest.mark.parametrize(("room", "passes"), [(2**30, 1), (0, 2)])
+def test_each_recording_is_decoded_once_or_without_room_twice(annotated, room, passes, monkeypatch):
     calls, read = [], extraction.read_frames
     monkeypatch.setattr(extraction, "read_frames", lambda clip, *rest: calls.append(clip) or read(clip, *rest))
-    monkeypatch.setattr(corpus, "_MEMORY", memory)
+    monkeypatch.setattr(shelf, "_CAP", room)
     monkeypatch.setattr(plans, "_MOST_WINDOWS", 130)
     model = Recognizer(QUICK, cache=False).fit(load_dataset(annotated))
     assert len(calls) == 4 * passes

@@ -9,6 +9,7 @@ from kinelex.features.cache import FeatureCache
 from kinelex.features.extraction import stretches
 from kinelex.features.points import Features
 from kinelex.features.settings import Extractor
+from kinelex.features.shelf import Shelved
 from kinelex.parallel import Located
 from kinelex.types import Clip, PathLike, as_clip
 
@@ -25,7 +26,7 @@ def as_video(video: Video | PathLike) -> Video:
 class Reading:
     """All that a worker needs to get one video's features."""
 
-    video: Located | Features
+    video: Located | Features | Shelved
     extractor: Extractor
     cache: FeatureCache | None = None
     digest: str | None = None
@@ -43,6 +44,8 @@ class Reading:
     def __iter__(self) -> Iterator[Features]:
         if isinstance(self.video, Features):
             return iter([self.video])
+        if isinstance(self.video, Shelved):
+            return iter([self.video.load()])
         return stretches(self.video.clip(), self.extractor, self.cache, self.digest)
 
 

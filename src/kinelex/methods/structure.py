@@ -19,7 +19,6 @@ from kinelex.types import Array
 
 _ALPHAS = (0.025, 0.05, 0.1, 0.2, 0.35, 0.5)  # half of λ, which the paper takes from 0.01 to 1
 _PAIRS = 15_000  # about as many as layer 2 draws while it learns
-_WHITENING_FLOOR = 1.0  # of the mean variance
 _POINT_THRESHOLD, _PAIR_THRESHOLD = 2.0, 2.5  # in each atom's root mean square
 
 
@@ -119,8 +118,11 @@ class Structure(Method):
         )
         if self.literal:
             return encoder, 0.0
-        sizes = np.sqrt(np.square(inputs[:: len(inputs) // 5000 + 1] @ encoder).mean(axis=0))
-        return encoder / (sizes + np.float32(0.05 * sizes.mean() + 1e-12)), spreads
+        outputs = np.abs(inputs[:: len(inputs) // 5000 + 1] @ encoder)
+        sizes = np.sqrt(np.square(outputs).mean(axis=0))
+        sizes += np.float32(0.05 * sizes.mean() + 1e-12)
+        # Where there are few patterns, each is too common to stand out that far, and the codes would all be zero.
+        return encoder / sizes, min(spreads, 0.5 * float(np.median((outputs / sizes).max(axis=1))))
 
     def fit_classifier(self, data: Labelled, lengths: Sequence[int]) -> Fit:
         centre = not self.literal and self.kernel != "chi2"
@@ -131,7 +133,8 @@ class Structure(Method):
 def _whitening(rows: Array) -> tuple[Array, Array]:
     mean = rows.mean(axis=0)
     variances, axes = np.linalg.eigh((rows - mean).T.astype(np.float64) @ (rows - mean) / len(rows))
-    return mean, (axes / np.sqrt(np.abs(variances) + _WHITENING_FLOOR * variances.mean() + 1e-12)).astype(np.float32)
+    floor = (variances @ variances + 1e-24) / (variances.sum() + 1e-12)  # so that axes of mere noise stay small
+    return mean, (axes / np.sqrt(np.abs(variances) + floor)).astype(np.float32)
 
 
 def _sample_pairs(sample: Sample, layer: PointLayer, neighbourhood: Neighbourhood, seed: int) -> Array:

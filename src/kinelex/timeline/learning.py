@@ -1,8 +1,6 @@
 """What timelines learn from annotations: the states, the window's length, and the smoother."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +15,8 @@ _CONTEXT = (-3, -2, -1, 0, 1, 2, 3)  # in strides
 _WINDOW_SHARE = 0.8  # of the shortest behaviour's median bout
 _FEWEST_STEPS = 8  # an overlap that lasts less in all is a slip at a bout's edge, not a state
 _POINT_STEPS = 6  # a point event is taught as a bout this long, nearly a window
+_EVEN_TRUST = 400  # annotated changes of state at which the regression counts half
+_BOLDNESS = 1.3  # held-out scores come from less data than the model's own
 _CLIP_CHANGE_COST = 8.0
 
 
@@ -53,10 +53,11 @@ def find_states(active: Sequence[Array]) -> tuple[Array, list[Array]]:
     return states, np.split(state_of_set[numbers.ravel()], np.cumsum([len(part) for part in active])[:-1])
 
 
-def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], states: int) -> Smoother:
+def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], sharpness: float) -> Smoother:
     """`runs` are held-out scores of consecutive training windows, their states, and how many windows each stands for.
 
-    `sequences` are the annotated states of every step, from which the changes are counted.
+    `sequences` are the annotated states of every step, from which the changes are counted. A regression on
+    the scores around each window takes many bouts to learn, so with few the window's own calibrated scores count more.
     """
     from sklearn.linear_model import LogisticRegression  # slow to import, and clips do not need it
 
@@ -64,18 +65,20 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
     y = np.concatenate([run_states for _, run_states, _ in runs])
     weights = np.concatenate([stands_for for _, _, stands_for in runs])
     weights /= np.sqrt(np.bincount(y, weights)[y])  # halfway to equal classes, or rare behaviours are smoothed away
-    scale = float(rows.std()) or 1.0
-    coefficients, bias = np.zeros((rows.shape[1], states)), np.full(states, -20.0)
-    present = np.unique(y)
-    bias[present] = 0
+    states, scale, present = runs[0][0].shape[1], float(rows.std()) or 1.0, np.unique(y)
+    changes = np.ones((states, states))
+    for sequence in sequences:
+        np.add.at(changes, (sequence[:-1], sequence[1:]), 1)
+    seen = changes.sum() - np.trace(changes) - states * (states - 1)
+    trust = seen / (seen + _EVEN_TRUST)
+    coefficients = np.kron(np.equal(_CONTEXT, 0)[:, None], np.eye(states)) * _BOLDNESS * sharpness * (1 - trust)
+    bias = np.where(np.isin(np.arange(states), present), 0.0, -20.0)
     if len(present) > 1:
         with one_thread():
             regression = LogisticRegression(max_iter=500).fit(rows / scale, y, weights / weights.mean())
         columns = present[-len(regression.coef_) :]  # with two states, only the second has weights
-        coefficients[:, columns], bias[columns] = regression.coef_.T / scale, regression.intercept_
-    changes = np.ones((states, states))
-    for (before, after), count in Counter(pair for s in sequences for pair in pairwise(s)).items():
-        changes[before, after] += count
+        coefficients[:, columns] += trust * regression.coef_.T / scale
+        bias[columns] += trust * regression.intercept_
     transitions = np.log(changes / changes.sum(axis=1, keepdims=True))
     offsets = tuple(STRIDE * offset for offset in _CONTEXT)
     return Smoother(

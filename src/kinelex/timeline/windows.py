@@ -178,6 +178,6 @@ class WindowPooler:
             del self._statistics[step]
 
     def _moves(self, step: int) -> bool:
-        """Interest points mark only turns in a motion, so a step between two that have some counts as moving too."""
-        offsets = range(self._windowing.radius + 1 if self._sparse else 1)
-        return all(any(step + side * offset in self._statistics for offset in offsets) for side in (-1, 1))
+        """Interest points mark only turns in a motion, so up to two steps between them count as moving too."""
+        bridges = ((1, 1), (1, 2), (2, 1)) if self._sparse and self._windowing.radius > 1 else ()
+        return any({step - before, step + after} <= self._statistics.keys() for before, after in ((0, 0), *bridges))

@@ -16,13 +16,14 @@ from kinelex.errors import VideoError
 from kinelex.features.cache import FeatureCache, content_digest
 from kinelex.features.points import Features, join
 from kinelex.features.settings import Extractor
+from kinelex.features.shelf import Shelf
 from kinelex.parallel import map_jobs, map_threads, on_cluster
 from kinelex.timeline.windows import Windowing
 from kinelex.types import Array, Clip
 from kinelex.video import header
 from kinelex.video.reader import PastTheEndError
 
-_MEMORY = 2**30  # bytes of features kept for the second pass, so that most jobs decode once
+_LARGEST_KEPT = 2**27  # bytes of one span's features; with more, it is read again for the second pass
 _SPAN = 240.0  # seconds
 _STRETCH = 2.0  # seconds of neighbouring points that are sampled together
 
@@ -77,12 +78,12 @@ class Corpus:
             for span in _cut(owner, video, None if scored is None else scored[owner], extractor, cache, digest)
         ]
         quota = max(-(-sample_size // max(len(spans), 1)), 16)
-        survey = partial(_survey, quota, in_stretches, 0 if on_cluster() else _MEMORY // 4)
+        survey = partial(_survey, quota, in_stretches, 0 if on_cluster() else _LARGEST_KEPT)
         seeds = [zlib.crc32(f"{digests[span.owner]} {span.start}".encode()) for span in spans]
         self.spans: list[Span] = []
         self.samples: list[Features] = []
         self.errors: dict[int, VideoError] = {}
-        self.durations, self.points, room = np.zeros(len(videos)), np.zeros(len(videos), np.int64), _MEMORY
+        self.durations, self.points, shelf = np.zeros(len(videos)), np.zeros(len(videos), np.int64), Shelf()
         for result, span in zip(
             map_jobs(survey, list(zip(spans, seeds, strict=True)), "Reading videos"), spans, strict=True
         ):
@@ -93,8 +94,8 @@ class Corpus:
             sample = result.sample
             self.durations[span.owner] = sample.end - (sample.start if scored is None else 0)
             self.points[span.owner] += result.points
-            if result.whole is not None and (room := room - result.whole.nbytes) >= 0:
-                span.reading = Reading(result.whole, extractor)
+            if result.whole is not None and (shelved := shelf.put(result.whole)):
+                span.reading = Reading(shelved, extractor)
             span.end = min(span.end, sample.end)
             self.spans.append(span)
             self.samples.append(sample)
@@ -164,4 +165,8 @@ def _survey(quota: int, in_stretches: bool, room: int, task: tuple[Span, int]) -
     except VideoError as error:
         return error
     thin()
-    return _Survey(replace(held[0], name=""), points, join(whole) if whole else None)
+    return _Survey(
+        replace(held[0], name=""),
+        points,
+        join(whole) if whole and not isinstance(span.reading.video, Features) else None,
+    )

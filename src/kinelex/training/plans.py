@@ -24,7 +24,6 @@ from kinelex.types import Array
 
 _MOST_WINDOWS = 8000
 _RUN = 32  # training windows that are kept or left out together, so that the smoother sees them in order
-_TIME_BLOCKS = 5
 _MOST_IMBALANCE = 5
 
 
@@ -121,8 +120,9 @@ class RecordingPlan:
             )
         self.count = len(self._y)
         owners = np.concatenate([np.full(len(run.y), corpus.spans[run.span].owner) for run in self._runs])
-        in_time = np.arange(self.count) * _TIME_BLOCKS // self.count
-        few = len(set(lessons.files[train].tolist())) < 3  # too few recordings to hold whole ones out
+        in_time = np.arange(self.count) // min(max(self.count // 40, 16), -(-self.count // 5))
+        # Too few recordings to hold whole ones out.
+        few = len(set(lessons.files[train].tolist())) < 3
         choices = [in_time] if few else [lessons.units[owners], lessons.files[owners], in_time]
         self._groups = _inner_groups(self._y, len(self.states), *choices)
         self._edges = np.cumsum([0, *(len(run.y) for run in self._runs)])
@@ -145,7 +145,7 @@ class RecordingPlan:
                 scores, y, weights = map(np.concatenate, zip(runs.pop(), (scores, y, weights), strict=True))
             runs.append((scores, y, weights))
             last = (run.span, run.steps[-1])
-        return learning.fit_smoother(runs, self._sequences, len(self.states))
+        return learning.fit_smoother(runs, self._sequences, sharpness)
 
 
 def _choose_runs(spans: list[int], ranges: list[range], sequences: list[Array]) -> tuple[list[_Run], Array]:
