@@ -20,11 +20,11 @@ bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(PARTS)
 
 # Builds the wheel, and runs its demo in a clean environment outside the checkout.
-install-check: .venv/has-dev
+install-check:
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
-	$(BIN)/python -m build --wheel --outdir "$$work" > /dev/null && \
-	$(PYTHON) -m venv "$$work/env" && cd "$$work" && \
-	env/bin/pip install --quiet --no-compile ./*.whl && \
+	$(PYTHON) -m venv "$$work/env" && \
+	"$$work/env/bin/pip" wheel --quiet --no-deps --wheel-dir "$$work" . && \
+	cd "$$work" && env/bin/pip install --quiet --no-compile ./*.whl && \
 	KINELEX_CACHE_DIR=cache env/bin/kinelex demo
 
 $(BIN)/python:

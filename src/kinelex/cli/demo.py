@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
         "Try next:\n"
         f"  kinelex evaluate {table} --method motion --method codebook --method structure\n"
         f"  kinelex detect {saved} {recording} -o events.csv\n"
-        f"  kinelex train {bouts} -o days.kinelex    (from annotated recordings)\n"
-        "  kinelex train YOUR_CLIPS -o my.kinelex    (a folder with one subfolder a class)\n"
+        f"  kinelex train {bouts} -o days.kinelex  # from annotated recordings\n"
+        "  kinelex train YOUR_CLIPS -o my.kinelex  # a folder with one subfolder a class\n"
         "  kinelex predict my.kinelex NEW_CLIP"
     )
