@@ -32,7 +32,7 @@ def cores():
     for name, arguments in {
         "train on JHMDB": ("train", jhmdb, "-o", "j.kinelex"),
         "predict on JHMDB": ("predict", "j.kinelex", jhmdb, "--json"),
-        "detect on one 12-minute recording": ("detect", _ceiling()[0], _lasting(12), "--json"),
+        "detect on one half-hour recording": ("detect", _ceiling()[0], _lasting(30), "--json"),
     }.items():
         one, two = (command(*arguments, jobs=jobs) for jobs in (1, 2))
         same = "same output" if one.out == two.out else "DIFFERENT output"
@@ -42,9 +42,13 @@ def cores():
 def hours():
     """Long recordings, on all cores: one ceiling recording, played over and over."""
     model, recording, seconds = _ceiling()
-    for minutes in (12, 120):
+    for minutes in (11, 120):
         run = command("detect", model, _lasting(minutes), jobs=-1)
-        yield f"detect on {minutes} minutes", f"{run.cpu:.0f} s of CPU", f"{run.megabytes:.0f} MB"
+        yield (
+            f"detect on {math.ceil(60 * minutes / seconds) * seconds / 60:.0f} minutes",
+            f"{run.cpu:.0f} s of CPU",
+            f"{run.megabytes:.0f} MB",
+        )
     for count in (1, 10):
         rows = [
             (_lasting(60, f"-{hour}"), bout.start + turn * seconds, bout.end + turn * seconds, bout.label)

@@ -3,6 +3,7 @@
 Commands import the library inside `run`, so that `--help` and each command load only what they use.
 """
 
+import ctypes
 import gc
 import os
 import shlex
@@ -17,6 +18,7 @@ from kinelex.cli import interrupts, terminal
 from kinelex.cli.options import Parser
 from kinelex.errors import KinelexError, SettingError
 
+_M_ARENA_MAX = -8  # from malloc.h
 _COMMANDS = ("demo", "train", "predict", "detect", "evaluate", "sweep", "extract", "explain", "info")
 
 
@@ -72,10 +74,18 @@ def _load_numba_without_blas() -> None:
     del sys.modules["scipy.linalg.cython_blas"]
 
 
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each keeps its own peak: for a long recording, a copy of its index."""
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def run() -> NoReturn:
     """The program's entry point."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin while NumPy loads
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    if sys.platform == "linux":
+        _share_one_heap()
     terminal.never_fail_to_encode()
     interrupts.stop_promptly()
     try:
