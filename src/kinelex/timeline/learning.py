@@ -70,7 +70,10 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
     for sequence in sequences:
         np.add.at(changes, (sequence[:-1], sequence[1:]), 1)
     seen = changes.sum() - np.trace(changes) - states * (states - 1)
-    trust = seen / (seen + _EVEN_TRUST)
+    # A point event is too brief to outweigh the cost of two changes on its own scores, so it needs the regression.
+    stays, leaves = np.diag(changes) - 1, changes.sum(axis=1) - np.diag(changes) - (states - 1)
+    has_points = ((leaves > 0) & (stays <= (_POINT_STEPS - 1) * leaves))[1:].any()
+    trust = max(seen / (seen + _EVEN_TRUST), 0.8 * has_points)
     coefficients = np.kron(np.equal(_CONTEXT, 0)[:, None], np.eye(states)) * _BOLDNESS * sharpness * (1 - trust)
     bias = np.where(np.isin(np.arange(states), present), 0.0, -20.0)
     if len(present) > 1:
