@@ -42,7 +42,7 @@ def cores():
 def hours():
     """Long recordings, on all cores: one ceiling recording, played over and over."""
     model, recording, seconds = _ceiling()
-    for minutes in (11, 120):
+    for minutes in (12, 120):
         run = command("detect", model, _lasting(minutes), jobs=-1)
         yield (
             f"detect on {math.ceil(60 * minutes / seconds) * seconds / 60:.0f} minutes",

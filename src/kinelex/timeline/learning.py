@@ -53,7 +53,9 @@ def find_states(active: Sequence[Array]) -> tuple[Array, list[Array]]:
     return states, np.split(state_of_set[numbers.ravel()], np.cumsum([len(part) for part in active])[:-1])
 
 
-def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], sharpness: float) -> Smoother:
+def fit_smoother(
+    runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence[Array], sharpness: float, has_points: bool
+) -> Smoother:
     """`runs` are held-out scores of consecutive training windows, their states, and how many windows each stands for.
 
     `sequences` are the annotated states of every step, from which the changes are counted. A regression on
@@ -71,8 +73,6 @@ def fit_smoother(runs: Sequence[tuple[Array, Array, Array]], sequences: Sequence
         np.add.at(changes, (sequence[:-1], sequence[1:]), 1)
     seen = changes.sum() - np.trace(changes) - states * (states - 1)
     # A point event is too brief to outweigh the cost of two changes on its own scores, so it needs the regression.
-    stays, leaves = np.diag(changes) - 1, changes.sum(axis=1) - np.diag(changes) - (states - 1)
-    has_points = ((leaves > 0) & (stays <= (_POINT_STEPS - 1) * leaves))[1:].any()
     trust = max(seen / (seen + _EVEN_TRUST), 0.8 * has_points)
     coefficients = np.kron(np.equal(_CONTEXT, 0)[:, None], np.eye(states)) * _BOLDNESS * sharpness * (1 - trust)
     bias = np.where(np.isin(np.arange(states), present), 0.0, -20.0)

@@ -92,6 +92,7 @@ class RecordingPlan:
             for row in train.tolist()
         }
         everything = [bout for own in bouts.values() for bout in own]
+        self._has_points = any(bout.end == bout.start for bout in everything)
         counted = Counter(bout.label for bout in everything)
         self.counts = tuple(counted[label] for label in self.labels)
         self.windowing = windowing = learning.windowing_for(everything, corpus.samples[0].rate)
@@ -145,7 +146,7 @@ class RecordingPlan:
                 scores, y, weights = map(np.concatenate, zip(runs.pop(), (scores, y, weights), strict=True))
             runs.append((scores, y, weights))
             last = (run.span, run.steps[-1])
-        return learning.fit_smoother(runs, self._sequences, sharpness)
+        return learning.fit_smoother(runs, self._sequences, sharpness, self._has_points)
 
 
 def _choose_runs(spans: list[int], ranges: list[range], sequences: list[Array]) -> tuple[list[_Run], Array]:
