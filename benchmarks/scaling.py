@@ -32,7 +32,7 @@ def cores():
     for name, arguments in {
         "train on JHMDB": ("train", jhmdb, "-o", "j.kinelex"),
         "predict on JHMDB": ("predict", "j.kinelex", jhmdb, "--json"),
-        "detect on one half-hour recording": ("detect", _ceiling()[0], _lasting(30), "--json"),
+        "detect on one 14-minute recording": ("detect", _ceiling()[0], _lasting(12), "--json"),
     }.items():
         one, two = (command(*arguments, jobs=jobs) for jobs in (1, 2))
         same = "same output" if one.out == two.out else "DIFFERENT output"
