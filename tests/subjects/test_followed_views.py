@@ -12,18 +12,22 @@ from kinelex.cli import main
 from kinelex.features import movement
 from kinelex.features.followed import Posture
 from kinelex.subjects import write_tracks
-from kinelex.subjects.focus import Focus, keep_their_axis
+from kinelex.subjects.focus import Course, Focus, keep_their_axis
 from kinelex.video import FrameBlock, View, read_views, write_video
 from kinelex.video.boxes import BoxCutter
 from kinelex.video.colour import colour_frames
 from kinelex.video.source import Layout
 
 
-def track_of(path, degrees, name="a", length=20.0):
+def track_of(path, degrees, name="a", length=20.0, doubtful=False):
     path = np.asarray(path, complex)
-    everywhere = np.ones(len(path))
+    everywhere = np.where(np.isnan(path), np.nan, 1)
     times = np.arange(len(path)) / 25
-    return Track(name, times, path.real, path.imag, degrees * everywhere, length * everywhere, everywhere == 0)
+    return Track(name, times, path.real, path.imag, degrees * everywhere, length * everywhere, doubtful)
+
+
+def focus_on(track, *others):
+    return Focus(Course(track), tuple(map(Course, others)))
 
 
 @given(st.integers(-180, 179), st.integers(0, 3), st.sampled_from([20.0, 40.0, 90.0]))
@@ -34,7 +38,7 @@ def test_the_head_is_up_and_the_right_side_right(degrees, turns, length):
     displayed = 200 * np.exp(-(abs(x + 1j * y - spot) ** 2) / (length / 8) ** 2)
     stored = np.ascontiguousarray(np.rot90(displayed, -turns)).astype(np.uint8)
     layout = Layout(*stored.shape[::-1], quarter_turns=turns)
-    focus = Focus(track_of([centre] * 2, degrees, length=length))
+    focus = focus_on(track_of([centre] * 2, degrees, length=length))
     box = BoxCutter(layout, View(None, 36, 25, "head-up", focus))(stored, layout, 0.0)
     found = ((np.indices(box.shape) + 0.5) * box).sum(axis=(1, 2)) / box.sum()
     assert found == pytest.approx([18 - 10, 18 + 5], abs=0.15)
@@ -43,7 +47,7 @@ def test_the_head_is_up_and_the_right_side_right(degrees, turns, length):
 @pytest.mark.parametrize("framing", ["head-up", "upright"])
 def test_people_see_the_box_that_the_model_sees(film, framing):
     path = 60 + 50j + np.arange(8) * (2 + 1j)
-    clip = Clip(film([path]), fps=25, focus=Focus(track_of(path + 4, 27.0)))
+    clip = Clip(film([path]), fps=25, focus=focus_on(track_of(path + 4, 27.0)))
     ((_, block),) = read_views(clip, [View(None, 36, 25, framing, clip.focus)])
     shown = np.array(list(colour_frames(clip, 36, 25, head_up=framing == "head-up")))[..., 0]
     assert abs(shown - 255 * block.frames).max() < 2
@@ -54,10 +58,11 @@ def test_mirror_orders_are_those_of_mirror_images(seed, is_upright):
     random = np.random.default_rng(seed)
     paths = np.cumsum(random.normal(0, 2, (3, 12, 2)) @ [1, 1j], axis=1) + random.normal(0, 20, (3, 1))
     angles = np.cumsum(random.normal(0, 9, (3, 12)), axis=1) + random.uniform(-180, 180, (3, 1))
+    paths, angles = (paths * 64).round() / 64, (angles * 64).round() / 64  # which a track's floats hold exactly
 
     def histograms(paths, angles):
         own, *others = map(track_of, paths, angles)
-        return movement.histograms(Focus(own, tuple(others)), own.times, 0.04, is_upright)
+        return movement.histograms(focus_on(own, *others), own.times, 0.04, is_upright)
 
     mirrored = histograms(-paths.conj(), 180 - angles)
     np.testing.assert_allclose(histograms(paths, angles)[:, movement.MIRROR_ORDER], mirrored, atol=1e-6)
@@ -70,8 +75,8 @@ def test_mirror_orders_are_those_of_mirror_images(seed, is_upright):
 
 
 def test_views_from_the_side_stay_upright():
-    assert keep_their_axis([Focus(track_of([0j] * 4, np.array([88, -95, 80, -90])))])
-    assert not keep_their_axis([Focus(track_of([0j] * 4, degrees)) for degrees in (0, 50, 90)])
+    assert keep_their_axis([focus_on(track_of([0j] * 4, np.array([88, -95, 80, -90])))])
+    assert not keep_their_axis([focus_on(track_of([0j] * 4, degrees)) for degrees in (0, 50, 90)])
 
 
 @pytest.mark.parametrize(
@@ -130,12 +135,11 @@ def test_each_subject_gets_its_own_timeline(study):
 
 def test_doubt_and_absence_stay_marked(study, tmp_path):
     folder, paths = study
-    tracks = [track_of(p, np.degrees(np.angle(np.gradient(p))), name) for p, name in zip(paths, "ab", strict=True)]
-    tracks[0].doubtful[75:100] = True
-    hidden = np.where(abs(tracks[1].times - 14.98) < 1, np.nan, 1)
-    tracks[1] = replace(
-        tracks[1], **{name: getattr(tracks[1], name) * hidden for name in ("x", "y", "angle", "length")}
-    )
+    angles, frames = np.degrees(np.angle(np.gradient(paths, axis=1))), np.arange(400)
+    tracks = [
+        track_of(paths[0], angles[0], "a", doubtful=(frames >= 75) & (frames < 100)),
+        track_of(np.where(frames >= 350, np.nan, 1) * paths[1], angles[1], "b"),
+    ]
     write_tracks(tmp_path / "tracks.csv", Tracks(Clip(folder / "new.mp4"), tuple(tracks)))
     arguments = [folder / "m.kinelex", folder / "new.mp4", "--tracks", tmp_path / "tracks.csv", "--bin", "4s"]
     assert main(["detect", *map(str, arguments), "-o", str(tmp_path / "e.csv")]) == 0
@@ -156,7 +160,7 @@ def test_a_model_says_what_it_needs(study, trained):
 
 def test_tracks_are_part_of_the_cache_key(film, tmp_path):
     write_video(tmp_path / "a.mp4", film([40 + 60j + np.arange(24)]), 25)
-    views = [Clip(tmp_path / "a.mp4", focus=Focus(track_of([place] * 24, 0.0))) for place in (50 + 60j, 130 + 20j)]
+    views = [Clip(tmp_path / "a.mp4", focus=focus_on(track_of([place] * 24, 0.0))) for place in (50 + 60j, 130 + 20j)]
     first, second = (kinelex.extract(view, "dense").descriptors() for view in views)
     assert not np.array_equal(first, second)
     np.testing.assert_array_equal(second, kinelex.extract(views[1], "dense", cache=False).descriptors())

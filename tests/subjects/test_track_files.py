@@ -100,7 +100,7 @@ def test_any_lost_body_point_shifts_nothing(seed):
     random = np.random.default_rng(seed)
     points = POINTS[:, 0].copy()
     points[random.permutation(50)[:20], random.integers(5, size=20)] = np.nan
-    subject = as_track("a", np.arange(50) / 25, points, body_parts(PARTS))
+    subject = as_track("a", np.arange(50) / 25, lambda start, stop: points[start:stop], body_parts(PARTS))
     assert abs(subject.x + 1j * subject.y - CENTRES[:, 0]).max() < 0.01
 
 

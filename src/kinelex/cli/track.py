@@ -76,6 +76,6 @@ def _describe(tracks: "Tracks") -> None:
     if tracks.error:
         fail(tracks.error)
     for subject in tracks:
-        seen, doubtful = subject.seen.mean(), subject.doubtful.sum()
+        seen, doubtful = subject.seen_share, subject.count(lambda poses: poses["doubtful"])
         tell = warn if seen < 0.9 or doubtful else say
         tell(f"{tracks.clip.name}: subject {subject.name} is seen in {seen:.1%} of the frames, {doubtful} in doubt")

@@ -73,7 +73,7 @@ def _nearest(focus: "Focus", around: Array, places: Array) -> tuple[Array, Array
     for other in focus.companions:
         x, y, heading = other.pose(around)
         own = x + 1j * y - places
-        is_nearer = other.is_seen(around[1]) & (np.abs(own[1]) < np.abs(offsets[1]))
+        is_nearer = ~other.unseen.hold(around[1]) & (np.abs(own[1]) < np.abs(offsets[1]))
         offsets[:, is_nearer] = own[:, is_nearer]
         headings[is_nearer] = heading[1, is_nearer]
     return offsets, headings

@@ -1,37 +1,96 @@
 """One subject among its companions, as a followed view needs it."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kinelex.subjects.tracks import Track
+from kinelex.subjects.pages import Pages, rows_of
+from kinelex.subjects.tracks import Track, is_seen
 from kinelex.types import Array
 
 _BOX_LENGTHS = 1.8  # a box's side in body lengths, which leaves room for limbs, wings and what the subject touches
 _ALIGNED = 0.8  # the mean cosine of twice the angle to the level; 18° off gives this
+_LONG_AFTER = 1e8  # seconds
+_LONG_AFTER = 1e8  # seconds
+
+
+class Course:
+    """Where a subject is at any time. It glides across the time in which the subject is lost."""
+
+    def __init__(self, track: Track) -> None:
+        self.track = track
+        seen = (poses[is_seen(poses)] for poses in track.pages)
+        self._places = Pages(rows_of(time=own["time"], x=own["x"], y=own["y"]) for own in seen)
+        self._headings = Pages(_unwrapped_headings(track))
+        self.doubtful = _Runs(track, lambda poses: poses["doubtful"], outside=False)
+        self.unseen = _Runs(track, lambda poses: ~is_seen(poses), outside=True)
+
+    def pose(self, times: Array | float) -> tuple[Array, Array, Array]:
+        """x, y, and the heading in radians."""
+        start, end = (times, times) if isinstance(times, float) else (np.min(times), np.max(times))
+        places, headings = self._places.around(start, end), self._headings.around(start, end)
+        x, y = (np.interp(times, places["time"], places[name]) for name in "xy")
+        return np.asarray(x), np.asarray(y), np.asarray(np.interp(times, headings["time"], headings["heading"]))
+
+
+def _unwrapped_headings(track: Track) -> Iterator[Array]:
+    previous = np.empty(0)
+    for poses in track.pages:
+        known = poses[np.isfinite(poses["angle"])]
+        if len(known):
+            headings = np.unwrap(np.append(previous, np.radians(known["angle"], dtype=np.float64)))
+            yield rows_of(time=known["time"], heading=headings[len(previous) :])
+            previous = headings[-1:]
+    if not len(previous):
+        yield rows_of(time=np.zeros(1), heading=np.zeros(1))
+
+
+class _Runs:
+    """The time of the frames that pass a test. `outside` is its answer before and after the track."""
+
+    def __init__(self, track: Track, test: Callable[[Array], Array], *, outside: bool) -> None:
+        edges, state = [-1.0] * outside, outside
+        for poses in track.pages:
+            passes = test(poses)
+            edges += poses["time"][np.diff(passes, prepend=state)].tolist()
+            state = bool(passes[-1])
+        edges += [track.span[1] + track.interval] * (state != outside) + [_LONG_AFTER] * outside
+        self._edges = np.array(edges or [0.0, 0.0])
+        self.spans = self._edges.reshape(-1, 2)
+        lengths = np.diff(self.spans)[:, 0]
+        self._passed = np.column_stack([np.cumsum(lengths) - lengths, np.cumsum(lengths)]).ravel()
+
+    def hold(self, times: Array) -> Array:
+        return np.asarray(np.searchsorted(self._edges, times + 1e-6) % 2 == 1)
+
+    def share(self, start: float, end: float) -> float:
+        end = max(end, start + 1e-6)
+        before, after = np.interp([start, end], self._edges, self._passed)
+        return float(after - before) / (end - start)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Focus:
-    """The `track` of a subject that is seen at some time, and those of the `others` in its region."""
+    """The `course` of a subject that is seen at some time, and those of its `companions` in the region."""
 
-    track: Track
-    others: tuple[Track, ...] = ()
+    course: Course
+    companions: tuple[Course, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<Focus on {self.track.name!r} among {len(self.others) + 1}>"
+        return f"<Focus on {self.track.name!r} among {len(self.companions) + 1}>"
+
+    @property
+    def track(self) -> Track:
+        return self.course.track
 
     @cached_property
     def digest(self) -> str:
         """The same for two exactly when their poses are."""
-        digest = hashlib.sha256()
-        for track in (self.track, *self.others):
-            for values in (track.times, track.x, track.y, track.angle, track.length):
-                digest.update(np.nan_to_num(values, nan=-1).tobytes())
-        return digest.hexdigest()
+        digests = "".join(course.track.digest for course in (self.course, *self.companions))
+        return hashlib.sha256(digests.encode()).hexdigest()
 
     @property
     def side(self) -> float:
@@ -39,54 +98,26 @@ class Focus:
         return _BOX_LENGTHS * self.track.body_length
 
     def pose(self, times: Array | float) -> tuple[Array, Array, Array]:
-        """The box's x and y, and the heading in radians. They glide across the time in which the subject is lost."""
-        x, y, heading = (np.asarray(np.interp(times, known, values)) for known, values in self._known)
-        return x, y, heading
-
-    def is_seen(self, times: Array) -> Array:
-        edges, _ = self._marked_seconds
-        return np.asarray(~self._flags["unseen"][np.searchsorted(edges, times + 1e-6).clip(1) - 1])
-
-    @cached_property
-    def companions(self) -> tuple["Focus", ...]:
-        return tuple(Focus(other) for other in self.others if other.seen.any())
-
-    @cached_property
-    def _flags(self) -> dict[str, Array]:
-        """Of each frame, and of the time before and after them, in which the subject is unseen."""
-        return {"doubtful": np.pad(self.track.doubtful, 1), "unseen": ~np.pad(self.track.seen, 1)}
-
-    @cached_property
-    def _known(self) -> list[tuple[Array, Array]]:
-        track = self.track
-        times = track.times[track.seen]
-        has_heading = np.isfinite(track.angle)
-        headings = (times[:1], np.zeros(1))
-        if has_heading.any():
-            headings = (track.times[has_heading], np.unwrap(np.radians(track.angle[has_heading], dtype=np.float64)))
-        return [(times, track.x[track.seen].astype(float)), (times, track.y[track.seen].astype(float)), headings]
+        """The box's x and y, and the heading in radians."""
+        return self.course.pose(times)
 
     def marks(self, start: float, end: float) -> dict[str, float]:
         """The shares of a stretch of time in which the subject is `doubtful` and `unseen`."""
-        edges, totals = self._marked_seconds
-        end = max(end, start + 1e-6)
-        shares = {}
-        for name, total in totals.items():
-            before, after = np.interp([start, end], edges, total)
-            shares[name] = round(float(after - before) / (end - start), 3)
-        return shares
+        return {name: round(runs.share(start, end), 3) for name, runs in self._marked.items()}
 
-    @cached_property
-    def _marked_seconds(self) -> tuple[Array, dict[str, Array]]:
-        """The frames' edges, and the seconds with each mark up to them."""
-        track = self.track
-        interval = (track.times[-1] - track.times[0]) / max(len(track.times) - 1, 1)
-        edges = np.concatenate([[-1.0], track.times, track.times[-1] + [interval, 1e8]])
-        return edges, {name: np.append(0, np.cumsum(np.diff(edges) * own)) for name, own in self._flags.items()}
+    def marked(self, mark: str) -> list[tuple[float, float]]:
+        """The stretches of time in which the subject is `doubtful`, or `unseen`."""
+        return [(start, end) for start, end in self._marked[mark].spans.tolist() if end > start]
+
+    @property
+    def _marked(self) -> dict[str, _Runs]:
+        return {"doubtful": self.course.doubtful, "unseen": self.course.unseen}
 
 
 def keep_their_axis(focuses: Sequence[Focus]) -> bool:
     """Whether bodies nearly always stand straight or lie level, as they do from the side, where up is not the head."""
-    angles = [focus.track.angle[np.isfinite(focus.track.angle)] for focus in focuses]
-    alignments = [np.cos(2 * np.radians(own)).mean() for own in angles if len(own)]
+    alignments = []
+    for track in (focus.track for focus in focuses):
+        if known := track.count(lambda poses: np.isfinite(poses["angle"])):
+            alignments.append(sum(np.nansum(np.cos(2 * np.radians(poses["angle"]))) for poses in track.pages) / known)
     return not alignments or bool(abs(np.mean(alignments)) > _ALIGNED)

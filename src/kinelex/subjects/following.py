@@ -1,7 +1,7 @@
 """From a video to its tracks: survey the scene, follow the subjects, then decide their heads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
@@ -13,10 +13,11 @@ from kinelex.errors import DamagedVideoError, SettingError
 from kinelex.subjects.blobs import ALONG, X, Y
 from kinelex.subjects.caching import TrackCache
 from kinelex.subjects.heading import Headings
-from kinelex.subjects.identities import reidentify
+from kinelex.subjects.identities import reidentified
+from kinelex.subjects.pages import Pages
 from kinelex.subjects.scene import Scene, survey
-from kinelex.subjects.tracker import Sightings, Tracker
-from kinelex.subjects.tracks import Track, Tracks, wrapped
+from kinelex.subjects.tracker import Tracker
+from kinelex.subjects.tracks import Track, Tracks, poses_of, wrapped
 from kinelex.types import Array, Clip, Crop, PathLike, as_clip
 from kinelex.video import View, header, overview, read_views
 from kinelex.video.resize import working_shape
@@ -52,7 +53,7 @@ def track_regions(clip: Clip, crops: Sequence[Crop | None], count: int, *, cache
 
 def _tracked(clip: Clip, crops: Sequence[Crop | None], count: int) -> Iterator[Tracks]:
     views, scenes = _surveyed(clip, crops, count)
-    runs: list[list[Sightings]] = [[] for _ in crops]
+    runs = [Pages() for _ in crops]
     error = None
     try:
         for index, sightings in _sightings(clip, views, scenes, count):
@@ -63,22 +64,22 @@ def _tracked(clip: Clip, crops: Sequence[Crop | None], count: int) -> Iterator[T
         error = str(damage)
     rate = _rate(clip)
     for crop, scene, run in zip(crops, scenes, runs, strict=True):
-        whole = Sightings(*map(np.concatenate, zip(*run, strict=True)))
-        run.clear()
-        reidentify(whole, rate)
-        subjects = _as_tracks(whole, Headings(count, rate))
+        sightings_in_order = Pages(reidentified(run, rate))
+        angles = Headings(count, rate).with_hindsight(sightings_in_order)
+        subjects = _as_tracks(zip(sightings_in_order, angles, strict=True), count)
         yield Tracks(replace(clip, crop=crop), tuple(map(_smoothed, subjects)), error, scene.guessed)
 
 
 def follow(video: Clip | PathLike, count: int = 1) -> Iterator[Tracks]:
-    """Stream the tracks a few frames at a time, in flat memory. Heads and names gain nothing from later frames."""
+    """The tracks a few frames at a time, as they are found. Heads and names gain nothing from later frames."""
     clip = as_clip(video)
     _check_count(count)
     headings = Headings(count, _rate(clip))
     views, scenes = _surveyed(clip, [clip.crop], count)
     _warn_of_guesses(clip, scenes[0].guessed)
     for _, sightings in _sightings(clip, views, scenes, count):
-        yield Tracks(clip, _as_tracks(sightings, headings), guessed=scenes[0].guessed)
+        subjects = _as_tracks([(sightings, headings.angles(sightings["bodies"]))], count)
+        yield Tracks(clip, subjects, guessed=scenes[0].guessed)
 
 
 def _warn_of_guesses(clip: Clip, guessed: int) -> None:
@@ -95,7 +96,7 @@ def _rate(clip: Clip) -> float:
     return header(clip).fps or 1.0  # reading refuses a video without one
 
 
-def _sightings(clip: Clip, views: list[View], scenes: list[Scene], count: int) -> Iterator[tuple[int, Sightings]]:
+def _sightings(clip: Clip, views: list[View], scenes: list[Scene], count: int) -> Iterator[tuple[int, Array]]:
     info = header(clip)
     whole = Crop(0, 0, info.width, info.height)
     regions = [view.crop if isinstance(view.crop, Crop) else whole for view in views]
@@ -152,14 +153,15 @@ def _samples(clip: Clip, views: Sequence[View]) -> list[Array]:
     return [np.stack(own) for own in samples]
 
 
-def _as_tracks(sightings: Sightings, headings: Headings) -> tuple[Track, ...]:
-    times, bodies, doubtful = sightings
-    angles = headings.angles(bodies)
-    lengths = 4 * np.sqrt(bodies[..., ALONG])  # of an ellipse with this variance
-    return tuple(
-        Track(str(s + 1), times, bodies[:, s, X], bodies[:, s, Y], angles[:, s], lengths[:, s], doubtful[:, s])
-        for s in range(bodies.shape[1])
-    )
+def _as_tracks(runs: Iterable[tuple[Array, Array]], count: int) -> tuple[Track, ...]:
+    """From consecutive sightings, each with its angles."""
+    paths = [Pages() for _ in range(count)]
+    for sightings, angles in runs:
+        times, bodies, doubtful = sightings["time"], sightings["bodies"], sightings["doubtful"]
+        lengths = 4 * np.sqrt(bodies[..., ALONG])  # of an ellipse with this variance
+        for s, path in enumerate(paths):
+            path.append(poses_of(times, bodies[:, s, X], bodies[:, s, Y], angles[:, s], lengths[:, s], doubtful[:, s]))
+    return tuple(Track.of(str(number), path) for number, path in enumerate(paths, 1))
 
 
 def _smoothed(subject: Track) -> Track:
@@ -171,11 +173,11 @@ def _smoothed(subject: Track) -> Track:
         smoothed[1:-1] += np.where(is_steady, np.diff(steps) / 4, 0)
         return smoothed
 
-    size = subject.body_length
-    return replace(
-        subject,
-        x=smooth(subject.x, np.diff(subject.x), size),
-        y=smooth(subject.y, np.diff(subject.y), size),
-        angle=wrapped(smooth(subject.angle, wrapped(np.diff(subject.angle)), 90)),
-        length=smooth(subject.length, np.diff(subject.length), size),
-    )
+    def smooth_all(poses: Array) -> Array:
+        smoothed = poses.copy()
+        for name in ("x", "y", "length"):
+            smoothed[name] = smooth(poses[name], np.diff(poses[name]), subject.body_length)
+        smoothed["angle"] = wrapped(smooth(poses["angle"], wrapped(np.diff(poses["angle"])), 90))
+        return smoothed
+
+    return subject.filtered(smooth_all)

@@ -1,12 +1,14 @@
 """From the body points of pose estimators to a centre, a heading and a length."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kinelex.subjects.tracks import Track, bridge
+from kinelex.subjects.pages import PAGE_ROWS, Pages
+from kinelex.subjects.tracks import MOST_SAMPLES, Track, poses_of
 from kinelex.types import Array
 
 # Words in the names of points, by their place on the body from front to back.
@@ -21,12 +23,17 @@ _LIMBS = "leg|paw|wing|foot|feet|hand|knee|elbow|wrist|ankle|(?<![a-z])fin|arm"
 _TAIL = len(_PLACES) - 1
 
 
+Points = Callable[[int, int], Array]  # one subject's `(frames, parts, 2)` from one frame up to another, NaN where lost
+Parts = tuple[list[int], list[int], list[int]]
+
+
 class BodyPoints(NamedTuple):
-    """A file's `points` `(frames, subjects, parts, 2)`, NaN where lost, and the video's size if it is recorded."""
+    """A file's `points` for each subject, its number of `frames`, and the video's size if it is recorded."""
 
     subjects: Sequence[str]
     parts: Sequence[str]
-    points: Array
+    points: Sequence[Points]
+    frames: int
     size: tuple[int, int] | None = None
     has_every_frame: bool = False
 
@@ -38,7 +45,7 @@ def _place(part: str) -> int | None:
     return next((place for place in (3, 4, 0, 1, 2) if re.search(_PLACES[place], name)), None)
 
 
-def body_parts(parts: Sequence[str]) -> tuple[list[int], list[int], list[int]] | None:
+def body_parts(parts: Sequence[str]) -> Parts | None:
     """The indices of the body's points, and of those at its front and its back. None if the names do not tell."""
     places = {index: place for index, part in enumerate(parts) if (place := _place(part)) is not None}
     without_tail = {index: place for index, place in places.items() if place != _TAIL}
@@ -51,19 +58,33 @@ def body_parts(parts: Sequence[str]) -> tuple[list[int], list[int], list[int]] |
     return list(places), front, back
 
 
-def as_track(name: str, times: Array, points: Array, parts: tuple[list[int], list[int], list[int]]) -> Track:
-    """A subject's track from its points `(frames, parts, 2)`.
+def as_track(name: str, times: Array, points: Points, parts: Parts) -> Track:
+    """A subject's track. Its usual shape is turned and moved onto each frame's points, so a lost one shifts nothing."""
 
-    Its usual shape is turned and moved onto the points that each frame has, so a lost point shifts nothing.
-    """
+    def stretches() -> Iterator[tuple[Array, Array, Array]]:
+        for start in range(0, len(times), PAGE_ROWS):
+            own = times[start : start + PAGE_ROWS]
+            yield own, *_body_and_axis(points(start, start + len(own)), parts)
+
+    shape = None
+    if stride := math.ceil(sum(np.sum(np.abs(axis) > 0) for _, _, axis in stretches()) / MOST_SAMPLES):
+        samples = [
+            np.column_stack([places, axis])[np.abs(axis) > 0][::stride].copy() for _, places, axis in stretches()
+        ]
+        sample = np.concatenate(samples)
+        shape = _usual_shape(sample[:, :-1], sample[:, -1])
+    return Track.of(name, Pages(_fitted(own, places, shape) for own, places, _ in stretches())).bridged()
+
+
+def _body_and_axis(points: Array, parts: Parts) -> tuple[Array, Array]:
     body, front, back = parts
     places = points[..., 0] + 1j * points[..., 1]  # as complex numbers, a turn is a product
-    axis = _mean(places[:, front]) - _mean(places[:, back])
-    places = places[:, body]
-    has_axis = np.abs(axis) > 0
+    return places[:, body], _mean(places[:, front]) - _mean(places[:, back])
+
+
+def _fitted(times: Array, places: Array, shape: Array | None) -> Array:
     centre, angle, length = _mean(places), np.full(len(times), np.nan), np.full(len(times), np.nan)
-    if has_axis.any():
-        shape = _usual_shape(places[has_axis], axis[has_axis])
+    if shape is not None:
         expected = np.where(np.isfinite(places), shape, np.nan)
         offsets = expected - _mean(expected)[:, None]
         covariance = np.nansum((places - centre[:, None]) * offsets.conj(), axis=1)
@@ -73,9 +94,8 @@ def as_track(name: str, times: Array, points: Array, parts: tuple[list[int], lis
         extent = np.nanmax(shape.real) - np.nanmin(shape.real)
         length[known] = extent * np.abs(covariance[known]) / variance[known]
         centre[known] -= (_mean(expected) * np.exp(1j * np.nan_to_num(angle)))[known]
-    x, y = (bridge(times, np.where(np.isfinite(centre), part, np.nan)) for part in (centre.real, centre.imag))
-    x, y, angle, length = (values.astype(np.float32) for values in (x, y, np.degrees(angle), length))
-    return Track(name, times, x, y, angle, length, np.zeros(len(times), bool)).bridged()
+    x, y = (np.where(np.isfinite(centre), part, np.nan) for part in (centre.real, centre.imag))
+    return poses_of(times, x, y, np.degrees(angle), length, np.zeros(len(times), bool))
 
 
 def _usual_shape(places: Array, axis: Array) -> Array:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -13,8 +12,8 @@ from kinelex.errors import DataError
 from kinelex.subjects.points import BodyPoints, as_track, body_parts
 from kinelex.subjects.sleap import read_sleap
 from kinelex.subjects.tables import read_table
-from kinelex.subjects.tracks import Track, Tracks
-from kinelex.types import Clip, PathLike, as_clip
+from kinelex.subjects.tracks import Track, Tracks, is_seen
+from kinelex.types import Array, Clip, PathLike, as_clip
 from kinelex.video import VideoInfo, frame_edges, header, probe
 
 _SUFFIXES = (".slp", ".csv", ".tsv", ".h5", ".hdf5")  # of one video's files, the earliest kind is read
@@ -87,7 +86,7 @@ def _listed_for(path: Path, videos: dict[str, list[Track]], clip: Clip) -> list[
 
 
 def _from_points(path: Path, found: BodyPoints, clip: Clip, info: VideoInfo) -> list[Track]:
-    frames, expected = len(found.points), info.frames or 0
+    frames, expected = found.frames, info.frames or 0
     if found.size and found.size != (info.width, info.height):
         width, height = found.size
         raise DataError(f"{path} is of a {width}×{height} video, but {clip.name} is {info.width}×{info.height}")
@@ -101,20 +100,24 @@ def _from_points(path: Path, found: BodyPoints, clip: Clip, info: VideoInfo) -> 
             f"{path}: cannot tell head from tail among {', '.join(found.parts)}; "
             "name one point head or nose, and another thorax, centre, abdomen or tail"
         )
-    points = np.pad(found.points, [(0, max(expected - frames, 0)), (0, 0), (0, 0), (0, 0)], constant_values=np.nan)
+    frames = max(frames, expected)
     edges = frame_edges(clip)
-    spare = edges[-1] + np.arange(1, len(points) - len(edges) + 1) / (info.fps or 1.0)
-    times = np.append(edges, spare)[: len(points)]
-    tracks = [as_track(name, times, points[:, index], parts) for index, name in enumerate(found.subjects)]
-    return [replace(subject, name=subject.name.strip()) for subject in tracks if subject.seen.any()]
+    spare = edges[-1] + np.arange(1, frames - len(edges) + 1) / (info.fps or 1.0)
+    times = np.append(edges, spare)[:frames]
+    tracks = [as_track(name.strip(), times, own, parts) for name, own in zip(found.subjects, found.points, strict=True)]
+    return [subject for subject in tracks if subject.seen_share]
 
 
 def _check_fit(path: Path, subjects: list[Track], clip: Clip, info: VideoInfo) -> None:
+    def is_outside(poses: Array) -> Array:
+        x, y = poses["x"], poses["y"]
+        return np.asarray((x < 0) | (x > info.width) | (y < 0) | (y > info.height))
+
     for subject in subjects:
-        if info.duration and subject.times[-1] > info.duration + _SPARE_FRAMES / (info.fps or 1.0):
-            raise DataError(f"{path} runs to {subject.times[-1]:.2f} s, but {clip.name} ends at {info.duration:.2f} s")
-        outside = (subject.x < 0) | (subject.x > info.width) | (subject.y < 0) | (subject.y > info.height)
-        if outside.sum() > _MOST_OUTSIDE * subject.seen.sum():
+        _, last = subject.span
+        if info.duration and last > info.duration + _SPARE_FRAMES / (info.fps or 1.0):
+            raise DataError(f"{path} runs to {last:.2f} s, but {clip.name} ends at {info.duration:.2f} s")
+        if subject.count(is_outside) > _MOST_OUTSIDE * subject.count(is_seen):
             raise DataError(
                 f"{path} puts {subject.name} outside the {info.width}×{info.height} picture of {clip.name}; "
                 "was it made from a video of another size?"
@@ -125,5 +128,9 @@ def _is_inside(subject: Track, clip: Clip) -> bool:
     if clip.crop is None:
         return True
     left, top, width, height = clip.crop
-    inside = (subject.x >= left) & (subject.x < left + width) & (subject.y >= top) & (subject.y < top + height)
-    return bool(inside.sum() > subject.seen.sum() / 2)
+
+    def is_within(poses: Array) -> Array:
+        x, y = poses["x"], poses["y"]
+        return np.asarray((x >= left) & (x < left + width) & (y >= top) & (y < top + height))
+
+    return subject.count(is_within) > subject.count(is_seen) / 2

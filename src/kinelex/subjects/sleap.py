@@ -1,10 +1,14 @@
 """SLEAP's project files and analysis HDF5, through sleap-io."""
 
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
+
 from kinelex.errors import DataError
 from kinelex.subjects.points import BodyPoints
+from kinelex.types import Array
 
 
 def read_sleap(path: Path, video_stem: str) -> BodyPoints:
@@ -44,4 +48,10 @@ def _points(path: Path, labels: Any, video_stem: str) -> BodyPoints:
         names = ["1"]
     shape = videos[0].backend_metadata.get("shape")
     size = (shape[2], shape[1]) if shape is not None and len(shape) > 2 and min(shape[1:3]) > 1 else None
-    return BodyPoints(names, labels.skeletons[0].node_names, points, size)
+    by_subject = [partial(_stretch, points[:, index]) for index in range(len(names))]
+    return BodyPoints(names, labels.skeletons[0].node_names, by_subject, len(points), size)
+
+
+def _stretch(points: Array, start: int, stop: int) -> Array:
+    known = points[start:stop]
+    return np.pad(known, [(0, stop - start - len(known)), (0, 0), (0, 0)], constant_values=np.nan)

@@ -1,26 +1,30 @@
 """Tracks as delimited text: ours, SLEAP's analysis CSV and DeepLabCut's."""
 
 import csv
-import io
 import math
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
-from kinelex.datasets.text import decode
+from kinelex.datasets.text import decode, open_text
 from kinelex.datasets.writing import link, unguard, write_csv
 from kinelex.errors import DataError
+from kinelex.subjects.pages import Pages, rows_of
 from kinelex.subjects.points import BodyPoints
-from kinelex.subjects.tracks import Track, Tracks
+from kinelex.subjects.tracks import POSE_FIELDS, Track, Tracks, poses_of
 from kinelex.types import Array, PathLike
 
 COLUMNS = ("path", "time", "subject", "x", "y", "angle", "length", "doubtful")
 _LEAST_LIKELIHOOD = 0.6  # DeepLabCut's own default `pcutoff`
 _COORDINATES = ("x", "y", "likelihood")
 _HEADER_ROWS = 20  # how far down a header may lie
+_BATCH_CELLS = 2048  # that are gathered for a subject before they become an array
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "none", "null"})
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -35,34 +39,35 @@ def write_tracks(path: PathLike, tracks: Tracks | Iterable[Tracks]) -> None:
 
 def _written_rows(tracks: Tracks, video: str) -> Iterator[list[object]]:
     for subject in tracks:
-        poses = np.column_stack([subject.x, subject.y, subject.angle, subject.length]).astype(float).round(2)
-        for time, pose, doubtful in zip(subject.times.round(6), poses, subject.doubtful, strict=True):
-            cells = [None if math.isnan(value) else value for value in pose.tolist()]
-            yield [video, float(time), subject.name, *cells, int(doubtful)]
+        for page in subject.pages:
+            poses = np.column_stack([page[name] for name in POSE_FIELDS]).astype(float).round(2)
+            for time, pose, doubtful in zip(page["time"].round(6), poses, page["doubtful"], strict=True):
+                cells = [None if math.isnan(value) else value for value in pose.tolist()]
+                yield [video, float(time), subject.name, *cells, int(doubtful)]
 
 
 def read_table(path: Path, most_frames: int) -> dict[str, list[Track]] | BodyPoints:
     """Our tracks by the path of their video, or another tool's points."""
     try:
-        text = decode(path.read_bytes())
         for delimiter in ",;\t|":
-            rows = _rows(text, delimiter)
-            for _, cells in islice(rows, _HEADER_ROWS):
-                header = [cell.casefold() for cell in cells]
-                if header[0] == "scorer" and len(header) > 1:
-                    return _read_deeplabcut(path, rows, most_frames)
-                if "frame_idx" in header:
-                    return _read_sleap(path, cells, rows, most_frames)
-                if set(COLUMNS[:-1]) <= set(header):
-                    return _read_ours(path, header, rows)
-    except (OSError, csv.Error) as error:
-        raise DataError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+            with open_text(path) as file:
+                rows = _rows(file, delimiter)
+                for _, cells in islice(rows, _HEADER_ROWS):
+                    header = [cell.casefold() for cell in cells]
+                    if header[0] == "scorer" and len(header) > 1:
+                        return _read_deeplabcut(path, rows, most_frames)
+                    if "frame_idx" in header:
+                        return _read_sleap(path, cells, rows, most_frames)
+                    if set(COLUMNS[:-1]) <= set(header):
+                        return _read_ours(path, header, rows)
+    except csv.Error as error:
+        raise DataError(f"cannot read {path}: {error}") from error
     raise DataError(f"{path} is not a table of tracks from kinelex ({', '.join(COLUMNS[:-1])}), SLEAP or DeepLabCut")
 
 
-def _rows(text: str, delimiter: str) -> _Rows:
-    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    for number, line in enumerate(lines, 1):
+def _rows(file: TextIO, delimiter: str) -> _Rows:
+    lines = (line if line.isascii() else decode(line.encode(errors="surrogateescape")) for line in file)
+    for number, line in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1):
         cells = [cell.replace("\xa0", " ").strip() for cell in line]
         if any(cells):
             yield number, cells
@@ -80,25 +85,50 @@ def _number(path: Path, row: int, cell: str) -> float:
     return value
 
 
-def _grouped(path: Path, rows: _Rows, keys: Sequence[int], columns: Sequence[int]) -> dict[tuple[str, ...], Array]:
+class _Numbers:
+    """Gathers rows of numbers as pages, with the first as their `time` and the others as their `values`."""
+
+    def __init__(self, width: int) -> None:
+        self._width, self._pages, self._waiting = width, Pages(), array("d")
+        self._latest, self._is_rising = -math.inf, True
+
+    def add(self, values: list[float]) -> None:
+        self._is_rising &= values[0] > self._latest
+        self._latest = values[0]
+        self._waiting.extend(values)
+        if len(self._waiting) >= _BATCH_CELLS:
+            self._flush()
+
+    def _flush(self) -> None:
+        table = np.array(self._waiting).reshape(-1, self._width)
+        self._pages.append(rows_of(time=table[:, 0], values=table[:, 1:]))
+        del self._waiting[:]
+
+    def in_order(self, path: Path) -> Pages:
+        """Only rows that came out of order have to be in memory all at once."""
+        self._flush()
+        if self._is_rising:
+            return self._pages
+        rows = np.concatenate(list(self._pages))
+        rows = rows[np.argsort(rows["time"], kind="stable")]
+        if len(repeated := rows["time"][1:][np.diff(rows["time"]) == 0]):
+            raise DataError(f"{path} has two rows for one subject at {repeated[0]:g}; each needs a track of its own")
+        return Pages([rows])
+
+
+def _grouped(path: Path, rows: _Rows, keys: Sequence[int], columns: Sequence[int]) -> dict[tuple[str, ...], Pages]:
     """The numbers in `columns`, by the text in `keys`, in the order of the first column: a frame or a time."""
-    groups: dict[tuple[str, ...], array[float]] = {}
+    groups: dict[tuple[str, ...], _Numbers] = defaultdict(partial(_Numbers, len(columns)))
     width = max([*keys, *columns]) + 1
     for number, cells in rows:
         cells += [""] * (width - len(cells))
         values = [_number(path, number, cells[column]) for column in columns]
         if not values[0] >= 0:
             raise DataError(f"{path}, row {number}: its frame or time must be 0 or more, not {cells[columns[0]]!r}")
-        groups.setdefault(tuple(unguard(cells[key]) for key in keys), array("d")).extend(values)
+        groups[tuple(unguard(cells[key]) for key in keys)].add(values)
     if not groups:
         raise DataError(f"{path} has a header but no tracks")
-    tables = {}
-    for key, numbers in groups.items():
-        table = np.frombuffer(numbers).reshape(-1, len(columns))
-        tables[key] = table = table[np.argsort(table[:, 0], kind="stable")]
-        if len(repeated := table[1:, 0][np.diff(table[:, 0]) == 0]):
-            raise DataError(f"{path} has two rows for one subject at {repeated[0]:g}; each needs a track of its own")
-    return tables
+    return {key: numbers.in_order(path) for key, numbers in groups.items()}
 
 
 def _read_ours(path: Path, header: list[str], rows: _Rows) -> dict[str, list[Track]]:
@@ -106,23 +136,35 @@ def _read_ours(path: Path, header: list[str], rows: _Rows) -> dict[str, list[Tra
     numeric = [header.index(name) for name in ("time", *COLUMNS[3:]) if name in header]
     videos: dict[str, list[Track]] = {}
     for (video, name), table in _grouped(path, rows, keys, numeric).items():
-        table[np.isnan(table[:, 1:3]).any(axis=1), 1:5] = np.nan
-        x, y, angle, length = table[:, 1:5].T.astype(np.float32)
-        doubtful = np.asarray((table[:, 5:] > 0).any(axis=1))
-        videos.setdefault(video, []).append(Track(name, table[:, 0].copy(), x, y, angle, length, doubtful))
+        videos.setdefault(video, []).append(Track.of(name, Pages(map(_as_poses, table))))
     return videos
 
 
-def _by_frame(path: Path, tables: Sequence[Array], most_frames: int) -> Array:
-    """`(frames, tables, columns)` from tables whose first column is the frame."""
-    frames = np.concatenate([table[:, 0] for table in tables])
-    if (frames % 1).any():
-        raise DataError(f"{path}: frame numbers must be whole, not {frames[frames % 1 > 0][0]:g}")
-    if frames.max() >= most_frames:
-        raise DataError(f"{path} reaches frame {frames.max():.0f}, past the end of its video; is it another video's?")
-    values = np.full((int(frames.max()) + 1, len(tables), tables[0].shape[1] - 1), np.nan)
-    for index, table in enumerate(tables):
-        values[table[:, 0].astype(int), index] = table[:, 1:]
+def _as_poses(rows: Array) -> Array:
+    values = rows["values"]
+    is_lost = np.isnan(values[:, :2]).any(axis=1)
+    x, y, angle, length = np.where(is_lost, np.nan, values[:, :4].T)
+    return poses_of(rows["time"], x, y, angle, length, np.asarray((values[:, 4:] > 0).any(axis=1)))
+
+
+def _count_frames(path: Path, tables: Iterable[Pages], most_frames: int) -> int:
+    """Of tables whose `time` is a frame's number."""
+    last = 0.0
+    for frames in (page["time"] for table in tables for page in table):
+        if (frames % 1).any():
+            raise DataError(f"{path}: frame numbers must be whole, not {frames[frames % 1 > 0][0]:g}")
+        last = max(last, frames[-1])
+    if last >= most_frames:
+        raise DataError(f"{path} reaches frame {last:.0f}, past the end of its video; is it another video's?")
+    return int(last) + 1
+
+
+def _by_frame(table: Pages, start: int, stop: int) -> Array:
+    """The values of each frame from `start` up to `stop`, NaN where it has no row."""
+    rows = table.around(start, stop)
+    rows = rows[(rows["time"] >= start) & (rows["time"] < stop)]
+    values = np.full((stop - start, rows["values"].shape[1]), np.nan)
+    values[rows["time"].astype(int) - start] = rows["values"]
     return values
 
 
@@ -135,8 +177,13 @@ def _read_sleap(path: Path, cells: list[str], rows: _Rows, most_frames: int) -> 
     tables = _grouped(path, rows, [header.index("track")], columns)
     if len(tables) > 1:
         tables.pop(("",), None)  # instances that belong to no track
-    values = _by_frame(path, list(tables.values()), most_frames)
-    return BodyPoints([name or "1" for (name,) in tables], parts, values.reshape(len(values), len(tables), -1, 2))
+    frames = _count_frames(path, tables.values(), most_frames)
+    points = [partial(_sleap_points, table) for table in tables.values()]
+    return BodyPoints([name or "1" for (name,) in tables], parts, points, frames)
+
+
+def _sleap_points(table: Pages, start: int, stop: int) -> Array:
+    return _by_frame(table, start, stop).reshape(stop - start, -1, 2)
 
 
 def _read_deeplabcut(path: Path, rows: _Rows, most_frames: int) -> BodyPoints:
@@ -153,13 +200,17 @@ def _read_deeplabcut(path: Path, rows: _Rows, most_frames: int) -> BodyPoints:
     if not columns or any((name, part, axis) not in columns for name, part, _ in columns for axis in "xy"):
         raise DataError(f"{path} needs an x and a y among the coords of each body part")
     table = _grouped(path, rows, [], range(max(columns.values()) + 2))[()]
-    values = _by_frame(path, [table], most_frames)[:, 0]
+    frames = _count_frames(path, [table], most_frames)
     # DeepLabCut keeps landmarks, such as an arena's corners, under the individual "single".
     subjects = list(dict.fromkeys(name for name, _, _ in columns if name != "single")) or ["single"]
     parts = list(dict.fromkeys(part for name, part, _ in columns if name in subjects))
-    points = np.full((len(values), len(subjects), len(parts), 3), np.nan)
-    for (name, part, coordinate), column in columns.items():
-        if name in subjects:
-            points[:, subjects.index(name), parts.index(part), _COORDINATES.index(coordinate)] = values[:, column]
-    points[(points[..., 2] < _LEAST_LIKELIHOOD) | (points[..., :2] == 0).all(axis=-1)] = np.nan
-    return BodyPoints(subjects, parts, points[..., :2], has_every_frame=True)
+
+    def points_of(subject: str, start: int, stop: int) -> Array:
+        values, points = _by_frame(table, start, stop), np.full((stop - start, len(parts), 3), np.nan)
+        for (name, part, coordinate), column in columns.items():
+            if name == subject:
+                points[:, parts.index(part), _COORDINATES.index(coordinate)] = values[:, column]
+        points[(points[..., 2] < _LEAST_LIKELIHOOD) | (points[..., :2] == 0).all(axis=-1)] = np.nan
+        return points[..., :2]
+
+    return BodyPoints(subjects, parts, [partial(points_of, name) for name in subjects], frames, has_every_frame=True)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -20,6 +19,7 @@ from kinelex.subjects.blobs import (
     fit_bodies,
     measure_gaps,
 )
+from kinelex.subjects.pages import rows_of
 from kinelex.subjects.scene import SMALLEST_PART, Scene, brightening
 from kinelex.types import Array, Crop
 from kinelex.video.resampling import FrameBlock
@@ -33,14 +33,6 @@ _VELOCITY_MEMORY = (0.05, 0.3)  # seconds, alone and in contact
 _BACKGROUND_MEMORY = 30.0  # seconds
 _CLOSE = 0.9  # of the distance between two bodies that lie side by side
 _MERGED = 0.7  # subjects in one blob that show less than this share of their area lie on top of each other
-
-
-class Sightings(NamedTuple):
-    """Bodies `(t, subjects, values)` as in `blobs`, NaN where not seen, and `(t, subjects)` marks of doubt."""
-
-    times: Array
-    bodies: Array
-    doubtful: Array
 
 
 class Tracker:
@@ -66,8 +58,11 @@ class Tracker:
         self._was_alone = np.zeros(count, bool)
         self._occupants = np.arange(count)
 
-    def update(self, block: FrameBlock) -> Sightings:
-        """The subjects in the next frames."""
+    def update(self, block: FrameBlock) -> Array:
+        """A row for each of the next frames: its `time`, the subjects' `bodies` and whether each is `doubtful`.
+
+        Bodies are as in `blobs`, and NaN where they are not seen.
+        """
         scene, count = self._scene, len(self._bodies)
         levels = brightening(block.frames, scene.background)
         bodies = np.empty((len(levels), count, BODY_VALUES), np.float32)
@@ -78,7 +73,7 @@ class Tracker:
         self._adapt(block.frames[-1] - levels[-1], len(levels) / block.rate)
         bodies[..., X] += self._region.x
         bodies[..., Y] += self._region.y
-        return Sightings((block.first + np.arange(len(levels))) / block.rate, bodies, doubtful)
+        return rows_of(time=(block.first + np.arange(len(levels))) / block.rate, bodies=bodies, doubtful=doubtful)
 
     def _adapt(self, frame: Array, seconds: float) -> None:
         """Let the background follow slow changes, but never where a subject may be."""

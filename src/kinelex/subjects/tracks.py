@@ -1,78 +1,159 @@
 """Subjects' paths, in pixels of the displayed picture."""
 
-from collections.abc import Iterator
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from kinelex.errors import DataError
+from kinelex.subjects.pages import Pages
 from kinelex.types import Array, Clip
 
 LONGEST_GAP = 0.5  # seconds over which a lost subject's pose is interpolated
+MOST_SAMPLES = 4096  # frames from which a subject's usual size and shape are taken
+POSE_FIELDS = ("x", "y", "angle", "length")
+_POSE = np.dtype([("time", np.float64), *((name, np.float32) for name in POSE_FIELDS), ("doubtful", bool)])
 
 
-@dataclass(frozen=True, eq=False)
+def poses_of(times: Array, x: Array, y: Array, angle: Array, length: Array, doubtful: Array) -> Array:
+    """The rows of a track's `pages`."""
+    poses = np.empty(len(times), _POSE)
+    for name, column in zip(("time", *POSE_FIELDS, "doubtful"), (times, x, y, angle, length, doubtful), strict=True):
+        poses[name] = column
+    return poses
+
+
+def is_seen(poses: Array) -> Array:
+    return np.asarray(np.isfinite(poses["x"]))
+
+
 class Track:
     """One subject's path: arrays with a value for each of the rising `times`.
 
     `x` and `y` are the centre, and `length` the body's length. `angle` is where the head points, in degrees clockwise
     from the right: 90 is down. All four are NaN where the subject is not seen. `doubtful` marks where it may have been
     taken for another.
+
+    The arrays are read-only, and come into memory when first asked for. `pages` gives them a stretch at a time.
     """
 
-    name: str
-    times: Array
-    x: Array
-    y: Array
-    angle: Array
-    length: Array
-    doubtful: Array
+    def __init__(
+        self, name: str, times: Array, x: Array, y: Array, angle: Array, length: Array, doubtful: Array
+    ) -> None:
+        self.name = name
+        self.pages = Pages([poses_of(times, x, y, angle, length, doubtful)])
+
+    @classmethod
+    def of(cls, name: str, pages: Pages) -> "Track":
+        track = cls.__new__(cls)
+        track.name, track.pages = name, pages
+        return track
+
+    def __repr__(self) -> str:
+        return f"<Track {self.name!r} of {self.pages.rows} frames>"
+
+    times = cached_property(lambda self: _whole(poses["time"] for poses in self.pages))
+    x = cached_property(lambda self: _whole(poses["x"] for poses in self.pages))
+    y = cached_property(lambda self: _whole(poses["y"] for poses in self.pages))
+    angle = cached_property(lambda self: _whole(poses["angle"] for poses in self.pages))
+    length = cached_property(lambda self: _whole(poses["length"] for poses in self.pages))
+    doubtful = cached_property(lambda self: _whole(poses["doubtful"] for poses in self.pages))
+    seen = cached_property(lambda self: _whole(map(is_seen, self.pages)))
 
     @cached_property
-    def seen(self) -> Array:
-        return np.asarray(np.isfinite(self.x))
+    def span(self) -> tuple[float, float]:
+        """The times of the first frame and the last."""
+        return float(self.pages[0]["time"][0]), float(self.pages[-1]["time"][-1])
+
+    @property
+    def interval(self) -> float:
+        """The mean time between frames."""
+        first, last = self.span
+        return (last - first) / max(self.pages.rows - 1, 1)
+
+    def count(self, test: Callable[[Array], Array]) -> int:
+        """The number of frames whose poses pass a test."""
+        return sum(int(test(poses).sum()) for poses in self.pages)
+
+    @cached_property
+    def seen_share(self) -> float:
+        return self.count(is_seen) / self.pages.rows
 
     @cached_property
     def body_length(self) -> float:
-        """The median length, or NaN if it is never known."""
-        known = self.length[np.isfinite(self.length)]
-        return float(np.median(known)) if len(known) else np.nan
+        """The median length in frames from all over the track, or NaN if it is never known."""
+        stride = math.ceil(self.count(lambda poses: np.isfinite(poses["length"])) / MOST_SAMPLES)
+        if not stride:
+            return np.nan
+        lengths = (poses["length"] for poses in self.pages)
+        return float(np.median(np.concatenate([own[np.isfinite(own)][::stride].copy() for own in lengths])))
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two exactly when their poses are."""
+        digest = hashlib.sha256()
+        for poses in self.pages:
+            for name in ("time", *POSE_FIELDS):
+                digest.update(np.nan_to_num(poses[name], nan=-1).tobytes())
+        return digest.hexdigest()
 
     def at(self, times: Array | float) -> "Track":
         """The poses at other times, interpolated. The subject is not seen where it is not in the nearest frame."""
         times = np.atleast_1d(np.asarray(times, np.float64))
-        last = len(self.times) - 1
-        before = (np.searchsorted(self.times, times, side="right") - 1).clip(0, last)
-        after = np.minimum(before + 1, last)
-        span = self.times[after] - self.times[before]
-        share = np.divide(times - self.times[before], span, out=np.zeros(len(times)), where=span > 0).clip(0, 1)
+        first, last = self.span
+        poses = self.pages.around(times.min(initial=last), times.max(initial=first))
+        known = poses["time"]
+        before = (np.searchsorted(known, times, side="right") - 1).clip(0, len(known) - 1)
+        after = np.minimum(before + 1, len(known) - 1)
+        span = known[after] - known[before]
+        share = np.divide(times - known[before], span, out=np.zeros(len(times)), where=span > 0).clip(0, 1)
         nearest = np.where(share < 0.5, before, after)
-        interval = (self.times[-1] - self.times[0]) / max(last, 1)
-        outside = (times < self.times[0] - interval) | (times > self.times[-1] + interval)
+        outside = (times < first - self.interval) | (times > last + self.interval)
 
-        def between(values: Array, is_angle: bool = False) -> Array:
+        def between(name: str) -> Array:
+            values = poses[name]
             change = values[after] - values[before]
-            blended = values[before] + share * (wrapped(change) if is_angle else change)
+            blended = values[before] + share * (wrapped(change) if name == "angle" else change)
             blended = np.where(np.isnan(blended), values[nearest], blended)
-            return np.where(outside, np.nan, blended).astype(np.float32)
+            return np.where(outside, np.nan, blended)
 
-        angle = wrapped(between(self.angle, is_angle=True))
-        doubtful = self.doubtful[nearest] & ~outside
-        return Track(self.name, times, between(self.x), between(self.y), angle, between(self.length), doubtful)
+        x, y, angle, length = map(between, POSE_FIELDS)
+        return Track(self.name, times, x, y, wrapped(angle), length, poses["doubtful"][nearest] & ~outside)
+
+    def filtered(self, change: Callable[[Array], Array], reach: float = 0.0) -> "Track":
+        """With each pose changed by a function that needs no others than its neighbours and those within `reach`."""
+
+        def changed(poses: Array) -> Array:
+            start, end = poses["time"][[0, -1]]
+            wider = self.pages.around(start - reach, end + reach)
+            first = wider["time"].searchsorted(start)
+            return change(wider)[first : first + len(poses)]
+
+        return Track.of(self.name, Pages(map(changed, self.pages)))
 
     def bridged(self) -> "Track":
         """The same path, with gaps of up to `LONGEST_GAP` filled in."""
-        angle = self.angle.astype(np.float64)
-        known = np.isfinite(angle)
-        angle[known] = np.unwrap(angle[known], period=360)
-        return replace(
-            self,
-            x=bridge(self.times, self.x),
-            y=bridge(self.times, self.y),
-            angle=wrapped(bridge(self.times, angle)).astype(np.float32),
-            length=bridge(self.times, self.length),
-        )
+        return self.filtered(_bridged, LONGEST_GAP)
+
+
+def _whole(pieces: Iterable[Array]) -> Array:
+    whole = np.concatenate([piece.copy() for piece in pieces])
+    whole.setflags(write=False)
+    return whole
+
+
+def _bridged(poses: Array) -> Array:
+    times, filled = poses["time"], poses.copy()
+    for name in ("x", "y", "length"):
+        filled[name] = _bridge(times, poses[name])
+    angle = poses["angle"].astype(np.float64)
+    known = np.isfinite(angle)
+    angle[known] = np.unwrap(angle[known], period=360)
+    filled["angle"] = wrapped(_bridge(times, angle))
+    return filled
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +175,8 @@ class Tracks:
     def within(self, region: str) -> "Tracks":
         """The same tracks named after their region: `cage` for a lone subject, or else `cage-1`, `cage-2`…"""
         if len(self) == 1:
-            return replace(self, subjects=(replace(self.subjects[0], name=region),))
-        return replace(self, subjects=tuple(replace(subject, name=f"{region}-{subject.name}") for subject in self))
+            return replace(self, subjects=(Track.of(region, self.subjects[0].pages),))
+        return replace(self, subjects=tuple(Track.of(f"{region}-{own.name}", own.pages) for own in self))
 
     def __iter__(self) -> Iterator[Track]:
         return iter(self.subjects)
@@ -114,7 +195,7 @@ def wrapped(degrees: Array) -> Array:
     return np.asarray((degrees + 180) % 360 - 180)
 
 
-def bridge(times: Array, values: Array) -> Array:
+def _bridge(times: Array, values: Array) -> Array:
     """Values with their short runs of NaN interpolated. Those at either end stay."""
     known = np.flatnonzero(np.isfinite(values))
     if len(known) < 2:

@@ -10,7 +10,7 @@ import numpy as np
 from kinelex import video as videos
 from kinelex._utils.progress import warn
 from kinelex._utils.validation import require
-from kinelex.subjects.focus import Focus
+from kinelex.subjects.focus import Course, Focus
 from kinelex.subjects.regions import Region, grid_cells, parse_grid, parse_regions
 from kinelex.types import Clip, Crop, PathLike, as_clip
 
@@ -116,14 +116,14 @@ class Views:
 
 def _followed(tracks: "Tracks") -> list[Clip]:
     views = []
-    subjects = [subject.bridged() for subject in tracks]
-    for subject in subjects:
-        view = replace(tracks.clip, subject=subject.name)
-        if not (subject.seen.any() and np.isfinite(subject.body_length)):
+    courses = {subject.name: Course(subject.bridged()) for subject in tracks if subject.seen_share}
+    for name in tracks.names:
+        view, course = replace(tracks.clip, subject=name), courses.get(name)
+        if course is None or not np.isfinite(course.track.body_length):
             warn(f"{view.title}: this subject is never seen, so it has no view and no results")
             continue
-        if (seen := subject.seen.mean()) < _MOSTLY_SEEN:
+        if (seen := course.track.seen_share) < _MOSTLY_SEEN:
             warn(f"{view.title}: this subject is seen in only {seen:.0%} of the frames")
-        others = tuple(other for other in subjects if other is not subject)
-        views.append(replace(view, focus=Focus(subject, others)))
+        companions = tuple(other for other in courses.values() if other is not course)
+        views.append(replace(view, focus=Focus(course, companions)))
     return views
