@@ -43,7 +43,8 @@ def fit_reduction(vectors: Array, channels: Sequence[Channel], seed: int) -> Red
         block = vectors[:, columns].astype(np.float32)
         if block.shape[1] <= count:
             return np.eye(block.shape[1], dtype=np.float32)
-        return np.asarray(randomized_svd(block, min(count, len(block)), n_iter=2, random_state=seed)[2])
+        # In the order that it has from the cache or on a cluster's worker, since BLAS rounds by the order in memory.
+        return np.ascontiguousarray(randomized_svd(block, min(count, len(block)), n_iter=2, random_state=seed)[2])
 
     each = _DIMENSIONS // len(channels)
     found = []
