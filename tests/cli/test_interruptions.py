@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,15 +17,17 @@ def stall(*_):
 clips.fit_streams = stall
 """
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))"
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals, limits or folders")
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@needs_posix
+@pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_loses_nothing_and_leaves_its_features(start, footage, tmp_path, monkeypatch, number, status):
     monkeypatch.setenv("KINELEX_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "m.kinelex").write_text("earlier")
     process = start("train", footage.table, *TRAIN, before=STALL)
     assert process.stdout.readline() == "stalled\n"
-    process.send_signal(number)
+    process.send_signal(signal.Signals[number])
     assert process.wait(timeout=30) == status
     assert "Traceback" not in process.stderr.read()
     assert (tmp_path / "m.kinelex").read_text() == "earlier"
@@ -32,6 +35,7 @@ def test_a_stopped_run_loses_nothing_and_leaves_its_features(start, footage, tmp
     assert start("train", footage.table, *TRAIN, before=no_decoding).wait() == 0
 
 
+@needs_posix
 def test_a_full_disk_leaves_earlier_outputs_whole(start, footage, model, tmp_path):
     for name, command in (
         ("m.kinelex", ("train", footage.table, *TRAIN)),
@@ -45,6 +49,7 @@ def test_a_full_disk_leaves_earlier_outputs_whole(start, footage, model, tmp_pat
     assert not list(tmp_path.rglob("*.part"))
 
 
+@needs_posix
 def test_no_folder_to_cache_kernels_in(start, footage, model, tmp_path):
     # Files in the way stand for read-only folders, which would not stop root.
     copy = shutil.copytree(

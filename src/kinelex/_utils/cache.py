@@ -1,6 +1,7 @@
 """Results on disk, found by what they were made from and by the code that made them."""
 
 import hashlib
+import math
 import os
 import threading
 import time
@@ -14,6 +15,7 @@ from typing import Any
 import platformdirs
 
 from kinelex._utils.archive import ArchiveError, FileKind
+from kinelex._utils.files import writing
 from kinelex.errors import OutputError, SettingError
 
 # Each folder has its own share of the cap, so that bulky features never push out the small windows.
@@ -50,7 +52,7 @@ class Cache:
     """
 
     folder: Path
-    cap: float = field(default_factory=_cap)
+    cap: float = math.inf  # bytes
     opened: float = field(default_factory=time.time)
 
     def load(self, kind: FileKind, key: object) -> Any:
@@ -65,12 +67,18 @@ class Cache:
 
     def store(self, kind: FileKind, key: object, value: object, size: int) -> None:
         """Keep a value of about `size` bytes, if there is room."""
+        with suppress(OutputError):
+            self.write(kind, key, value, size)
+
+    def write(self, kind: FileKind, key: object, value: object, size: int) -> None:
+        """The same, with an error that says why a value cannot be kept."""
         entry = self._entry(kind, key)
-        with suppress(OSError, OutputError):
+        with writing(self.folder):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if _ledger(self).reserve(size + 4096):
-                kind.write(entry, value, durable=False)
-                _touch(entry)
+            if not _ledger(self).reserve(size + 4096):
+                raise OutputError(f"the cache in {self.folder} has no room; raise KINELEX_CACHE_GB")
+        kind.write(entry, value, durable=False)
+        _touch(entry)
 
     def _entry(self, kind: FileKind, key: object) -> Path:
         name = hashlib.sha256(repr((kind.name, kind.format, key)).encode()).hexdigest()[:40]
@@ -112,8 +120,9 @@ class _Ledger:
         for used, size, file in sorted(entries):
             if room >= wanted or used >= self._owner.opened:
                 break
-            file.unlink(missing_ok=True)
-            room += size
+            with suppress(PermissionError):  # on Windows, while another run reads it
+                file.unlink(missing_ok=True)
+                room += size
         return room
 
 

@@ -1,19 +1,20 @@
 """Writing files so that a crash, a full disk or a slip of the hand loses nothing."""
 
 import os
-import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kinelex._utils.in_use import put_in_place, warn_if_in_use
+from kinelex._utils.scratch import scratch_in
 from kinelex.errors import OutputError
 from kinelex.types import PathLike
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
+def writing(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -26,14 +27,17 @@ def _is_stream(path: Path) -> bool:
 
 @contextmanager
 def atomic_path(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
-    """Give a scratch path to write to, which replaces `path` only once the block has succeeded."""
-    with _writing(path):
+    """Give a scratch path to write to, which replaces `path` only once the block has succeeded.
+
+    A file that is not `durable` can be made again, so it is neither flushed to the disk nor kept when `path` is in use.
+    """
+    with writing(path):
         if _is_stream(Path(path)):  # such as /dev/null, which must not be replaced by a file
             yield Path(path)
             return
         target = Path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = target.with_name(f".kinelex-{secrets.token_hex(6)}.part")
+        scratch = scratch_in(target.parent)
         try:
             yield scratch
             if durable:
@@ -41,7 +45,7 @@ def atomic_path(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
                     os.fsync(written.fileno())
             if target.exists():
                 shutil.copymode(target, scratch)
-            scratch.replace(target)
+            put_in_place(scratch, target, is_result=durable)
         finally:
             scratch.unlink(missing_ok=True)
 
@@ -53,7 +57,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
     if len({path.resolve() for path in paths}) < len(paths):
         raise OutputError("two outputs have the same path; give each its own")
     for path in paths:
-        with _writing(path):
+        with writing(path):
             if path.is_dir():
                 raise OutputError(f"cannot write {path}: it is a folder")
             if _is_stream(path):
@@ -63,5 +67,6 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
                     raise OutputError(f"{path} is also an input; choose another name for the output")
                 if not os.access(path, os.W_OK):
                     raise OutputError(f"cannot write {path}: it is read-only")
+                warn_if_in_use(path)
             folder = next(parent for parent in path.resolve().parents if parent.exists())
             tempfile.TemporaryFile(dir=folder).close()

@@ -10,21 +10,22 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from kinelex._utils.progress import log
 from kinelex.errors import KinelexError
 
-_inherited: list[Any] = []
+_inherited: list[Callable[[], Any]] = []
 
 
-def map_forked(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
-    """Results in order. The function and the items are inherited, so only the results are pickled."""
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (function, items))
+def map_forked(tasks: Sequence[Callable[[], Any]], workers: int) -> Iterator[Any]:
+    """The tasks' results, as they finish. The tasks are inherited, so only the results are pickled."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (tasks,))
     try:
-        yield from pool.map(_work, range(len(items)))
+        for future in as_completed(pool.submit(_work, index) for index in range(len(tasks))):
+            yield future.result()
         pool.shutdown()
     except BrokenProcessPool as error:
         raise KinelexError("a worker was killed, perhaps for lack of memory; try fewer --jobs") from error
@@ -32,8 +33,8 @@ def map_forked(function: Callable[[Any], Any], items: Sequence[Any], workers: in
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _begin(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
-    _inherited[:] = function, items
+def _begin(tasks: Sequence[Callable[[], Any]]) -> None:
+    _inherited[:] = tasks
     log.disabled = True  # the progress bar's thread may have held the terminal's lock at the fork
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -48,5 +49,4 @@ def _end_with_parent() -> None:
 
 
 def _work(index: int) -> Any:
-    function, items = _inherited
-    return function(items[index])
+    return _inherited[index]()

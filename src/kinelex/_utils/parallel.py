@@ -8,7 +8,7 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -16,6 +16,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kinelex._utils.cluster import count_threads, dask_backend, map_remote
 from kinelex._utils.progress import bar
 from kinelex.errors import ClusterError, SettingError
 from kinelex.types import Clip
@@ -25,7 +26,6 @@ _Result = TypeVar("_Result")
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
 may_fork: ContextVar[bool] = ContextVar("may_fork", default=False)
 _FORK_FROM = 40  # items
-_CONNECT_SECONDS = 5
 
 
 @lru_cache(maxsize=1)
@@ -77,73 +77,90 @@ def using_jobs(n_jobs: int | None) -> Iterator[None]:
 
 def on_cluster() -> bool:
     """Whether maps go to Dask workers, which share neither memory nor a working folder with this process."""
-    if "distributed" not in sys.modules:
-        return False
-    from joblib.parallel import get_active_backend
-
-    return _jobs.get() != 1 and type(get_active_backend()[0]).__name__ == "DaskDistributedBackend"
+    return _jobs.get() != 1 and dask_backend() is not None
 
 
 def workers() -> int:
     """How many items a map works on at once."""
     if _jobs.get() == 1:
         return 1
+    if on_cluster():
+        return count_threads(dask_backend())
     from joblib import effective_n_jobs
 
     return int(effective_n_jobs(_jobs.get()))
 
 
-def _run(function: Callable[[_Item], _Result], item: _Item) -> _Result:
+def _run(function: Callable[[_Item], _Result], number: int, item: _Item) -> tuple[int, _Result]:
     with using_jobs(1):
-        return function(item)
+        return number, function(item)
 
 
-def _with_joblib(function: Callable[[_Item], _Result], items: Sequence[_Item], local: bool) -> Iterator[_Result]:
+def _with_joblib(tasks: Sequence[Callable[[], _Result]], local: bool) -> Iterator[_Result]:
     from joblib import Parallel, delayed
 
-    # Items travel inside their task. As arguments, joblib would park them on a worker, which may die.
-    tasks = (delayed(partial(_run, function, item))() for item in items)
     backend = {"backend": "threading"} if local else {"prefer": "threads"}
-    yield from Parallel(_jobs.get(), return_as="generator", batch_size=1, **backend)(tasks)
+    parallel = Parallel(_jobs.get(), return_as="generator_unordered", batch_size=1, **backend)
+    yield from parallel(delayed(task)() for task in tasks)
 
 
-def _threads_then_forks(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
+def _threads_then_forks(tasks: Sequence[Callable[[], _Result]]) -> Iterator[_Result]:
     from kinelex._utils.forking import map_forked
 
     first = workers()  # these load the kernels, or compile them, once for all the copies
-    yield from _with_joblib(function, items[:first], local=True)
-    yield from map_forked(partial(_run, function), items[first:], workers())
+    yield from _with_joblib(tasks[:first], local=True)
+    yield from map_forked(tasks[first:], workers())
 
 
 def _map(
     function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None, local: bool
-) -> Iterator[_Result]:
-    remote = not local and on_cluster()
-    results: Iterator[_Result]
-    if not remote and (len(items) < 2 or workers() == 1):
-        results = map(function, items)
-    elif may_fork.get() and not (local or remote) and len(items) >= max(_FORK_FROM, 4 * workers()):
-        results = _threads_then_forks(function, items)
+) -> Iterator[tuple[int, _Result]]:
+    tasks = [partial(_run, function, number, item) for number, item in enumerate(items)]
+    results: Iterator[tuple[int, _Result]]
+    if items and not local and on_cluster():
+        results = map_remote(dask_backend(), tasks)
+    elif len(items) < 2 or (not on_cluster() and workers() == 1):
+        results = enumerate(map(function, items))
+    elif may_fork.get() and not local and len(items) >= max(_FORK_FROM, 4 * workers()):
+        results = _threads_then_forks(tasks)
     else:
-        results = _with_joblib(function, items, local)
+        results = _with_joblib(tasks, local)
     with bar(title, len(items)) as advance:
         for result in results:
             advance()
             yield result
 
 
+def in_order(numbered: Iterable[tuple[int, _Result]]) -> Iterator[_Result]:
+    """Results that are numbered from 0, each as soon as those before it have come."""
+    early: dict[int, _Result] = {}
+    due = 0
+    for number, result in numbered:
+        early[number] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1
+
+
+def map_as_finished(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None = None
+) -> Iterator[tuple[int, _Result]]:
+    """Each result with its item's number, as soon as it is there. With a `title` there is a progress bar."""
+    return _map(function, items, title, local=False)
+
+
 def map_jobs(
     function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None = None
 ) -> Iterator[_Result]:
-    """Results in order, as they finish. With a `title` there is a progress bar."""
-    return _map(function, items, title, local=False)
+    """The results in the items' order."""
+    return in_order(map_as_finished(function, items, title))
 
 
 def map_threads(
     function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None = None
 ) -> Iterator[_Result]:
     """The same, never leaving this process: for work on large arrays that are already here."""
-    return _map(function, items, title, local=True)
+    return in_order(_map(function, items, title, local=True))
 
 
 class PortableClip:
@@ -163,25 +180,3 @@ class PortableClip:
                 "videos must lie on a shared file system, at the same path on every machine"
             )
         return replace(self._clip, source=path)
-
-
-@contextmanager
-def cluster(address: str) -> Iterator[None]:
-    """Send the maps inside this block to the Dask scheduler at `address`."""
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ClusterError('a cluster needs Dask: in the kinelex folder, run pip install ".[cluster]"') from error
-    from joblib import parallel_config
-
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ClusterError(f"no Dask scheduler answers at {address} ({error})") from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except TimeoutError as error:
-            raise ClusterError(f"the Dask scheduler at {address} has no workers") from error
-        with parallel_config(backend="dask", client=client):
-            yield

@@ -1,6 +1,7 @@
 """A small table of results that shows itself in a terminal, a notebook or a page."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -8,6 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kinelex.types import Event
+
+# On Windows a redirected `print` cannot encode a line-drawing sign, and PowerShell garbles it in a pipe.
+_RULE = "-" if sys.platform == "win32" else "─"
 
 
 def printable(text: object) -> str:
@@ -65,7 +69,7 @@ class Table:
         lines = [[printable(cell).replace("\n", " ") for cell in row] for row in (self.header, *self.rows) if row]
         widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
         if self.header:
-            lines.insert(1, ["─" * width for width in widths])
+            lines.insert(1, [_RULE * width for width in widths])
 
         def padded(index: int, cell: str) -> str:
             gap = " " * (widths[index] - cell_len(cell))

@@ -4,15 +4,14 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 from kinelex._utils.cache import Cache
-from kinelex._utils.parallel import workers
+from kinelex._utils.parallel import in_order, workers
 from kinelex._utils.progress import say
 from kinelex.applying.inputs import refusals, warn_if_unlike
 from kinelex.applying.resuming import Journal
 from kinelex.applying.scoring import Scored, StepScorer
-from kinelex.features.reading import Job, run_jobs
+from kinelex.features.reading import Job, jobs_as_finished
 from kinelex.features.spans import Span, seekable_lengths
 from kinelex.model.model import Model
 from kinelex.timeline.events import EventStream, Rules
@@ -23,32 +22,39 @@ _SHORTEST_SPAN, _LONGEST_SPAN = 30.0, 900.0  # seconds
 _MOST_SPANS = 1000  # of one recording, whose header may claim any length
 
 
-def detect_recordings(
-    model: Model, clips: Sequence[Clip], rules: Rules, saved: Cache | None = None
-) -> Iterator[Timeline]:
-    """Each recording's timeline, in order, as it finishes. One that cannot be read to its end has an `error`.
+def detect_recordings(model: Model, clips: Sequence[Clip], rules: Rules, *saved: Cache | None) -> Iterator[Timeline]:
+    """Each recording's timeline, in order. One that cannot be read to its end has an `error`.
 
-    Finished recordings are kept in `saved`, and those already there are not read again.
+    A recording is kept in each of `saved` as soon as it is finished, and one that is in any of them is not read again.
     """
     rules.check(model.labels)
-    journal = Journal(model, saved, clips)
-    known = {clip: scored for clip in clips if (scored := journal.load(clip))}
-    if known:
-        say(f"{len(known)} of {len(clips)} recordings were already done by an earlier run; using those results.")
-    for clip, refusal in zip(clips, refusals(model, clips), strict=True):
-        if refusal:
-            known[clip] = StepScorer(model, clip.name, 0).finish(refusal)
-    waiting = [clip for clip in clips if clip not in known]
-    plans = dict(zip(waiting, _plan(model, waiting), strict=True))
-    results = run_jobs([scoring_job(model, span) for clip in waiting for span in plans[clip]], None, "Detecting")
-    for clip in clips:
-        if (scored := known.get(clip)) is None:
-            (scored, *_) = join_spans(plans[clip], list(islice(results, len(plans[clip]))))
-            journal.store(clip, scored)
+    journal = Journal(model, [cache for cache in saved if cache], clips)
+    for clip, scored in zip(clips, in_order(_scores(model, clips, journal)), strict=True):
         timeline = to_timeline(model, clip, scored, rules)
         warn_if_unlike(clip.title, timeline.unlike)
         yield timeline
-    next(results, None)  # lets the map close its progress bar
+
+
+def _scores(model: Model, clips: Sequence[Clip], journal: Journal) -> Iterator[tuple[int, Scored]]:
+    """Each recording's number and scores, as it finishes."""
+    known = {number: scored for number, clip in enumerate(clips) if (scored := journal.load(clip))}
+    if known:
+        say(f"{len(known)} of {len(clips)} recordings were already done by an earlier run; using those results.")
+    for number, refusal in enumerate(refusals(model, clips)):
+        if refusal:
+            known[number] = StepScorer(model, clips[number].name, 0).finish(refusal)
+    yield from known.items()
+    waiting = [number for number in range(len(clips)) if number not in known]
+    plans = dict(zip(waiting, _plan(model, [clips[number] for number in waiting]), strict=True))
+    spans = [(number, span) for number, plan in plans.items() for span in plan]
+    parts: dict[int, dict[int, Scored]] = {number: {} for number in waiting}
+    for job, part in jobs_as_finished([scoring_job(model, span) for _, span in spans], None, "Detecting"):
+        number, _ = spans[job]
+        parts[number][job] = part
+        if len(parts[number]) == len(plans[number]):
+            (scored, *_) = join_spans(plans[number], [part for _, part in sorted(parts.pop(number).items())])
+            journal.store(clips[number], scored)
+            yield number, scored
 
 
 def _plan(model: Model, clips: Sequence[Clip]) -> list[list[Span]]:

@@ -1,11 +1,14 @@
 """Each finished recording's scores on disk, so that a long job goes on where it stopped."""
 
+from collections import deque
 from collections.abc import Sequence
 
 from kinelex import __version__
 from kinelex._utils.archive import FileKind, fingerprint
 from kinelex._utils.cache import Cache, code_version
+from kinelex._utils.progress import warn
 from kinelex.applying.scoring import Scored
+from kinelex.errors import OutputError
 from kinelex.model.model import Model
 from kinelex.types import Clip
 from kinelex.video.identity import identify
@@ -16,18 +19,41 @@ _SCORES = FileKind("scores", 2, (Scored,))
 class Journal:
     """Finds a recording by its path, size and times of change: hashing hundreds of hours would take too long."""
 
-    def __init__(self, model: Model, cache: Cache | None, clips: Sequence[Clip]) -> None:
-        self._cache = cache
-        self._maker = cache and (fingerprint(model), __version__, code_version("features", "encodings"))
-        self._identities = {clip: cache and identify(clip, by_content=False) for clip in clips}
+    def __init__(self, model: Model, caches: Sequence[Cache], clips: Sequence[Clip]) -> None:
+        self._caches = caches
+        self._maker = caches and (fingerprint(model), __version__, code_version("features", "encodings"))
+        self._identities = {clip: identify(clip, by_content=False) for clip in clips if caches}
+        self._unsaved: deque[tuple[object, Scored]] = deque()
 
     def load(self, clip: Clip) -> Scored | None:
-        if not (self._cache and (identity := self._identities[clip])):
-            return None
-        scored = self._cache.load(_SCORES, (identity.key(clip), self._maker))
-        return scored if isinstance(scored, Scored) else None
+        if identity := self._identities.get(clip):
+            for cache in self._caches:
+                if isinstance(scored := cache.load(_SCORES, (identity.key(clip), self._maker)), Scored):
+                    return scored
+        return None
 
     def store(self, clip: Clip, scored: Scored) -> None:
-        identity = self._identities[clip]
-        if self._cache and identity and identity.is_current() and not scored.error:
-            self._cache.store(_SCORES, (identity.key(clip), self._maker), scored, 2 * scored.scores.nbytes)
+        """What cannot be saved now, as on a full disk, is tried again with the next recording."""
+        identity = self._identities.get(clip)
+        if not identity or not identity.is_current() or scored.error:
+            return
+        was_failing = bool(self._unsaved)
+        self._unsaved.append(((identity.key(clip), self._maker), scored))
+        try:
+            while self._unsaved:
+                self._save(*self._unsaved[0])
+                self._unsaved.popleft()
+        except OutputError as error:
+            if not was_failing:
+                warn(f"finished recordings are not being saved, so a stopped run would read them again: {error}")
+
+    def _save(self, key: object, scored: Scored) -> None:
+        """One copy is enough to go on from."""
+        errors = []
+        for cache in self._caches:
+            try:
+                cache.write(_SCORES, key, scored, 2 * scored.scores.nbytes)
+            except OutputError as error:
+                errors.append(error)
+        if len(errors) == len(self._caches):
+            raise errors[0]

@@ -6,7 +6,6 @@ Commands import the library inside `run`, so that `--help` and each command load
 import ctypes
 import gc
 import os
-import shlex
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
@@ -58,18 +57,21 @@ def build_parser(wanted: Collection[str] = _COMMANDS) -> Parser:
 def main(argv: Sequence[str], *, own_process: bool = False) -> int:
     """Run one command. The result is 0 on success, 1 when an input or output failed, and 2 for a wrong call."""
     args = build_parser(argv[:1]).parse_args(argv or ["--help"])
-    args.command = shlex.join(["kinelex", *map(terminal.without_passwords, argv)])
+    args.command = terminal.command_line(["kinelex", *map(terminal.without_passwords, argv)])
     with terminal.reporting(args.quiet), ExitStack() as stack:
         try:
-            from kinelex._utils.parallel import cluster, may_fork, using_jobs
+            from kinelex._utils.cluster import connected
+            from kinelex._utils.in_use import writing_all_outputs
+            from kinelex._utils.parallel import may_fork, using_jobs
 
             may_fork.set(own_process and sys.platform == "linux")
             needs_no_scipy.set(own_process and args.light)
             if args.cluster:
-                stack.enter_context(cluster(args.cluster))
+                stack.enter_context(connected(args.cluster))
                 args.jobs = -1
             stack.enter_context(using_jobs(args.jobs))
-            status = int(args.run(args) or 0)
+            with writing_all_outputs():
+                status = int(args.run(args) or 0)
             sys.stdout.flush()
             return status
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -94,7 +96,7 @@ def run() -> NoReturn:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     if sys.platform == "linux":
         _share_one_heap()
-    terminal.never_fail_to_encode()
+    terminal.set_encodings()
     interrupts.stop_promptly()
     try:
         status = main(sys.argv[1:], own_process=True)

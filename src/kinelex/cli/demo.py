@@ -1,13 +1,12 @@
 """Draw some synthetic clips and try everything on them. It needs no download."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from kinelex._utils.tables import event_table, percent
 from kinelex.cli.options import add_running
 from kinelex.cli.summaries import describe
-from kinelex.cli.terminal import show
+from kinelex.cli.terminal import command_line, show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,16 +49,14 @@ def run(args: Namespace) -> None:
     title = f"5. Found the timeline of {footage.recording}, which was drawn as {script}:"
     show(f"{event_table(title, timelines[0].events)}\nOpen the timeline: {timeline_page}\n")
 
-    paths = (footage.table, footage.bouts, model_file, footage.recording)
-    table, bouts, saved, recording = (shlex.quote(str(path)) for path in paths)
-    days, labels = (shlex.quote(str(args.output / name)) for name in ("days", "labels.csv"))
-    show(
-        "Try next:\n"
-        f"  kinelex evaluate {table} --method motion --method codebook --method structure\n"
-        f"  kinelex detect {saved} {recording} -o events.csv\n"
-        f"  kinelex train {bouts} -o days.kinelex  # from annotated recordings\n"
-        "  kinelex train YOUR_CLIPS -o my.kinelex  # a folder with one subfolder a class\n"
-        "  kinelex predict my.kinelex NEW_CLIP\n\n"
-        "Or start from raw video, and label the demo's recordings in your browser:\n"
-        f"  kinelex label {days} -o {labels} --labels {' '.join(ACTIONS)}"
-    )
+    days, labels = args.output / "days", args.output / "labels.csv"
+    methods = ("--method", "motion", "--method", "codebook", "--method", "structure")
+    suggestions = {
+        "Next, compare the methods:": ("evaluate", footage.table, *methods),
+        "Write a recording's events to a table:": ("detect", model_file, footage.recording, "-o", "events.csv"),
+        "Train from annotated recordings:": ("train", footage.bouts, "-o", "days.kinelex"),
+        "Or start from raw video, and label in your browser:": ("label", days, "-o", labels, "--labels", *ACTIONS),
+        "Then train on your own clips, in a folder with one subfolder a class:": ("train", "CLIPS", "-o", "my.kinelex"),
+        "And label a new one:": ("predict", "my.kinelex", "NEW_CLIP"),
+    }
+    show("\n".join(f"{purpose}\n  {command_line(['kinelex', *words])}" for purpose, words in suggestions.items()))

@@ -10,6 +10,7 @@ from kinelex._utils.progress import say, warn
 from kinelex._utils.settings import Option
 from kinelex._utils.tables import printable
 from kinelex.cli.terminal import show, show_json, without_passwords
+from kinelex.cli.wildcards import Paths
 from kinelex.errors import SettingError
 
 if TYPE_CHECKING:
@@ -21,6 +22,11 @@ class Parser(ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a later version adds an option.
         super().__init__(allow_abbrev=False, **settings)
+
+    def add_argument(self, *names: str, **settings: Any) -> Action:
+        if not names[0].startswith("-"):  # every argument that is no option is a path
+            settings.setdefault("action", Paths)
+        return super().add_argument(*names, **settings)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {printable(without_passwords(message))}\nSee: {self.prog} --help\n")

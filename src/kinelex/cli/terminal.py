@@ -3,8 +3,11 @@
 import io
 import json
 import logging
+import os
+import re
+import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import Any
@@ -13,9 +16,19 @@ from kinelex._utils.progress import Advance, log, showing
 from kinelex._utils.tables import printable
 
 
-def never_fail_to_encode() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+def set_encodings() -> None:
+    """Redirected text is UTF-8, as in every file that kinelex writes. Windows would use a code page of 256 signs."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_settled = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
+
+
+def command_line(words: Iterable[object]) -> str:
+    """A command as it is typed on this system. Double quotes work in both cmd.exe and PowerShell."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    return " ".join(word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"' for word in map(str, words))
 
 
 def without_passwords(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from kinelex._utils.cache import Cache, code_version
-from kinelex._utils.parallel import PortableClip, map_jobs
+from kinelex._utils.parallel import PortableClip, in_order, map_as_finished
 from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.features.base import Extractor
 from kinelex.features.points import Features, Video, join, no_points
@@ -42,19 +42,22 @@ class Job(Generic[_Result]):
 
 def run_jobs(jobs: Sequence[Job[_Result]], cache: Cache | None, title: str | None = None) -> Iterator[_Result]:
     """Each job's result, in order. Jobs on the same frames of a video share one decoding, whatever their crops."""
+    return in_order(jobs_as_finished(jobs, cache, title))
+
+
+def jobs_as_finished(
+    jobs: Sequence[Job[_Result]], cache: Cache | None, title: str | None = None
+) -> Iterator[tuple[int, _Result]]:
+    """The same results with their jobs' numbers, none held back behind a slower one."""
     sharing: dict[object, list[int]] = {}
     for number, job in enumerate(jobs):
         sharing.setdefault(_decoding_key(job.video), []).append(number)
         if isinstance(job.video, Features):
             job.video.require_settings(job.extractors[0])
-    tasks = [_Task.of([jobs[number] for number in numbers]) for numbers in sharing.values()]
-    waiting: dict[int, _Result] = {}
-    due = 0
-    for results, numbers in zip(map_jobs(partial(_run, cache), tasks, title), sharing.values(), strict=True):
-        waiting.update(zip(numbers, results, strict=True))
-        while due in waiting:
-            yield waiting.pop(due)
-            due += 1
+    groups = list(sharing.values())
+    tasks = [_Task.of([jobs[number] for number in numbers]) for numbers in groups]
+    for group, results in map_as_finished(partial(_run, cache), tasks, title):
+        yield from zip(groups[group], results, strict=True)
 
 
 def _decoding_key(video: Video | Spilled) -> object:

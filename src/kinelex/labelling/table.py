@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from kinelex._utils.in_use import without_spares
 from kinelex.datasets.dataset import SCORED
 from kinelex.datasets.formats.event_table import STAMP_COLUMN
 from kinelex.datasets.formats.plain_table import read_interval, read_listing
@@ -74,7 +75,8 @@ class LabelTable:
                 records.append(record | dict(row.cells) | {REVISION_COLUMN: str(self.revision)})
         used = [name for name in ("crop", "subject", "fps") if any(record[name] for record in records)]
         header = list(dict.fromkeys(["path", "start", "end", "label", *used, *self.headings, REVISION_COLUMN]))
-        write_csv(path, header, ([record.get(name, "") for name in header] for record in records))
+        with without_spares():  # the page keeps an edit until it is saved
+            write_csv(path, header, ([record.get(name, "") for name in header] for record in records))
 
 
 def _joins(row: Entry, new: Entry) -> bool:

@@ -31,7 +31,8 @@ def is_url(name: str) -> bool:
 
 
 def _local(name: str) -> str:
-    return re.sub(r"^file:(//(localhost)?(?=/)|/(?=\.))?", "", name).replace("\\", "/")
+    path = re.sub(r"^file:(//(localhost)?(?=/)|/(?=\.))?", "", name).replace("\\", "/")
+    return re.sub("^/(?=[A-Za-z]:/)", "", path)  # an address has a slash before the drive
 
 
 def _parts(name: str) -> list[str]:

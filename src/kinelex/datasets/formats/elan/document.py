@@ -183,6 +183,15 @@ def _tiers(timeline: Timeline) -> dict[str, list[Event]]:
     return tiers
 
 
+def _address(video: Path) -> str:
+    """As ELAN spells it, with no escapes. A network drive keeps its letter, since reading never asks for a share."""
+    path = video.resolve()
+    if path.drive.startswith("\\"):
+        path = video.absolute()
+    text = escape_bytes(path.as_posix())
+    return f"file:{text}" if text.startswith("//") else f"file:///{text.lstrip('/')}"
+
+
 def _header(path: Path, timeline: Timeline) -> Element:
     header = Element("HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if (video := timeline.clip.path) is not None:
@@ -191,8 +200,9 @@ def _header(path: Path, timeline: Timeline) -> Element:
         media.set("MIME_TYPE", kind if kind in ("video/mp4", "video/mpeg", "video/quicktime") else "video/*")
         if Path(video).exists():
             relative = link(timeline.clip, path)
-            media.set("MEDIA_URL", "file:///" + escape_bytes(Path(video).resolve().as_posix()).lstrip("/"))
-            media.set("RELATIVE_MEDIA_URL", relative if relative.startswith("../") else f"./{relative}")
+            media.set("MEDIA_URL", _address(Path(video)))
+            if not Path(relative).is_absolute():  # no relative path leads to another drive
+                media.set("RELATIVE_MEDIA_URL", relative if relative.startswith("../") else f"./{relative}")
     properties = {f"kinelex.{name}": value for name, value in recording_facts(timeline).items()}
     properties |= {f"{_DETAIL}{heading}": value for heading, value in timeline.clip.details}
     if uncertain := [
