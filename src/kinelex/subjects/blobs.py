@@ -70,13 +70,16 @@ def measure_gaps(points: Array, starts: Array, bodies: Array, gaps: Array) -> No
 
 
 @kernel
-def fit_bodies(points: Array, starts: Array, homes: Array, shapes: Array, bodies: Array, blur: float) -> None:
+def fit_bodies(
+    points: Array, starts: Array, homes: Array, shapes: Array, bodies: Array, blur: float, threshold: float
+) -> None:
     """Move each body onto its blob `homes[s]`, if that is not −1, as a mixture of Gaussians fitted by EM.
 
     Bodies that share a blob stay near their `shapes`, the variances that they had alone. `blur` is a pixel's variance.
+    The axis counts only contrast beyond the `threshold`, so that a faint wing, limb or shadow does not turn the body.
     """
     count = len(bodies)
-    sums, work = np.empty((count, 8)), np.empty((count, 4))
+    whole, core, work = np.empty((count, 8)), np.empty((count, 6)), np.empty((count, 4))
     cosines, sines, densities, company = work[:, 0], work[:, 1], work[:, 2], work[:, 3]
     for s in range(count):
         company[s] = 0
@@ -85,8 +88,8 @@ def fit_bodies(points: Array, starts: Array, homes: Array, shapes: Array, bodies
     for _ in range(_ROUNDS):
         for s in range(count):
             cosines[s], sines[s] = math.cos(bodies[s, AXIS]), math.sin(bodies[s, AXIS])
-            for moment in range(8):
-                sums[s, moment] = 0
+        whole.fill(0)
+        core.fill(0)
         for b in range(len(starts) - 1):
             is_loose = True
             for s in range(count):
@@ -108,21 +111,17 @@ def fit_bodies(points: Array, starts: Array, homes: Array, shapes: Array, bodies
                         share = max(densities[s] / total, min(densities[s] * _COVER, 1.0))
                         dx, dy = points[p, 0] - bodies[s, X], points[p, 1] - bodies[s, Y]
                         along, weight = dx * cosines[s] + dy * sines[s], share * points[p, 2]
-                        sums[s, 0] += weight
-                        sums[s, 1] += weight * dx
-                        sums[s, 2] += weight * dy
-                        sums[s, 3] += weight * dx * dx
-                        sums[s, 4] += weight * dx * dy
-                        sums[s, 5] += weight * dy * dy
-                        sums[s, 6] += weight * along**3
-                        sums[s, 7] += share
+                        _add_moments(whole[s], weight, dx, dy)
+                        _add_moments(core[s], share * (points[p, 2] - threshold), dx, dy)
+                        whole[s, 6] += weight * along**3
+                        whole[s, 7] += share
         for s in range(count):
-            mass = sums[s, 0]
+            mass = whole[s, 0]
             if mass < 1e-9:
                 continue
-            dx, dy = sums[s, 1] / mass, sums[s, 2] / mass
-            xx, xy, yy = sums[s, 3] / mass - dx * dx, sums[s, 4] / mass - dx * dy, sums[s, 5] / mass - dy * dy
+            dx, dy, xx, xy, yy = _central_moments(whole[s])
             mean, spread = (xx + yy) / 2 + blur, math.sqrt((xx - yy) ** 2 / 4 + xy**2)
+            _, _, xx, xy, yy = _central_moments(core[s])
             turn = math.atan2(2 * xy, xx - yy) / 2 - bodies[s, AXIS]
             rigidity = _RIGIDITY if company[s] else 0.0
             bodies[s, X] += dx
@@ -130,6 +129,24 @@ def fit_bodies(points: Array, starts: Array, homes: Array, shapes: Array, bodies
             bodies[s, AXIS] += turn - math.pi * math.floor(turn / math.pi + 0.5)  # an axis has no front
             bodies[s, ALONG] = rigidity * shapes[s, 0] + (1 - rigidity) * (mean + spread)
             bodies[s, ACROSS] = rigidity * shapes[s, 1] + (1 - rigidity) * (mean - spread)
-            bodies[s, SKEW] = sums[s, 6] / mass / (mean + spread) ** 1.5
-            bodies[s, AREA] = sums[s, 7]
-            bodies[s, SHADE] = mass / sums[s, 7]
+            bodies[s, SKEW] = whole[s, 6] / mass / (mean + spread) ** 1.5
+            bodies[s, AREA] = whole[s, 7]
+            bodies[s, SHADE] = mass / whole[s, 7]
+
+
+@kernel
+def _add_moments(sums: Array, weight: float, dx: float, dy: float) -> None:
+    sums[0] += weight
+    sums[1] += weight * dx
+    sums[2] += weight * dy
+    sums[3] += weight * dx * dx
+    sums[4] += weight * dx * dy
+    sums[5] += weight * dy * dy
+
+
+@kernel
+def _central_moments(sums: Array) -> tuple[float, float, float, float, float]:
+    """The mean x and y, and the covariances xx, xy and yy."""
+    mass = max(sums[0], 1e-30)
+    dx, dy = sums[1] / mass, sums[2] / mass
+    return dx, dy, sums[3] / mass - dx * dx, sums[4] / mass - dx * dy, sums[5] / mass - dy * dy

@@ -97,7 +97,7 @@ class Tracker:
         for subject in np.flatnonzero(has_jumped).tolist():
             self._place(subject, homes, self._points[starts[homes[subject]] : starts[homes[subject] + 1], :2])
         shapes = self._alone[:, ALONG : ACROSS + 1].copy()
-        fit_bodies(self._points, starts, homes, shapes, bodies, self._pixel_area / 12)
+        fit_bodies(self._points, starts, homes, shapes, bodies, self._pixel_area / 12, scene.threshold)
         doubtful = self._doubts(homes, has_jumped)
         self._remember(homes, has_jumped, before, interval)
         return doubtful
