@@ -150,7 +150,7 @@ class Library:
         self.version += 1
 
     def training_row(self, view: OpenView, recording: Recording) -> Row:
-        return replace(self.rows[view], recording=recording)
+        return replace(self.rows[view], annotated=recording)
 
     def around(self, view: OpenView, time: Intervals) -> list[StoredWindows]:
         """The windows in and just beside some time, so that a fit costs no more for all the footage around it."""

@@ -13,7 +13,7 @@ from kinelex.types import Array
 
 _BOX_LENGTHS = 1.8  # a box's side in body lengths, which leaves room for limbs, wings and what the subject touches
 _ALIGNED = 0.8  # the mean cosine of twice the angle to the level; 18° off gives this
-_LONG_AFTER = 1e8  # seconds
+_LONG_AFTER = 1e8  # seconds; stands in for infinity, up to which nothing can be interpolated
 _LONG_AFTER = 1e8  # seconds
 
 
@@ -59,8 +59,8 @@ class _Runs:
             state = bool(passes[-1])
         edges += [track.span[1] + track.interval] * (state != outside) + [_LONG_AFTER] * outside
         self._edges = np.array(edges or [0.0, 0.0])
-        self.spans = self._edges.reshape(-1, 2)
-        lengths = np.diff(self.spans)[:, 0]
+        self.spans = np.where(self._edges < _LONG_AFTER, self._edges, np.inf).reshape(-1, 2)
+        lengths = np.diff(self._edges)[::2]
         self._passed = np.column_stack([np.cumsum(lengths) - lengths, np.cumsum(lengths)]).ravel()
 
     def hold(self, times: Array) -> Array:
@@ -69,7 +69,7 @@ class _Runs:
     def share(self, start: float, end: float) -> float:
         end = max(end, start + 1e-6)
         before, after = np.interp([start, end], self._edges, self._passed)
-        return float(after - before) / (end - start)
+        return max(0.0, float(after - before)) / (end - start)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,6 +15,7 @@ from kinelex._utils.parallel import map_threads
 from kinelex.datasets.dataset import Dataset, Recording
 from kinelex.errors import DataError
 from kinelex.features.points import Features, Video, as_video
+from kinelex.training.unseen import where_seen
 from kinelex.types import Array, Clip
 from kinelex.video.identity import Identity, identify
 
@@ -23,14 +24,21 @@ _LABEL_TYPES = {"i": "int", "u": "int", "f": "float", "b": "bool"}
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One video, with its `label` or its `recording`. One that cannot be read has no `identity`."""
+    """One video, with its `label` or its `recording`. One that cannot be read has no `identity`.
+
+    The recording is what was `annotated`, without the time in which its subject is not seen.
+    """
 
     video: Video
     identity: Identity | None
     label: str = ""
-    recording: Recording | None = None
+    annotated: Recording | None = None
     group: str | None = None
     split: str | None = None
+
+    @cached_property
+    def recording(self) -> Recording | None:
+        return self.annotated and where_seen(self.annotated)
 
 
 @dataclass(frozen=True, eq=False)
