@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 import numpy as np
 from report.samples import ODD, clip_result, recording_result, sweep_result, timeline
 
-from kinelex import Clip
+from kinelex import Clip, Track
 from kinelex.report import behaviour_colours
+from kinelex.subjects.focus import Course, Focus
 
 
 def saved(page, selector):
@@ -114,3 +115,16 @@ def test_the_gallery_shows_each_words_patches(opened, videos):
     assert np.round(widths).tolist() == [2, 1]
     page.click("summary")
     assert "<script>.mp4" in page.inner_text("details")
+
+
+def test_the_player_outlines_a_region_and_a_followed_subject(opened, videos):
+    x = np.array([10.0, 40.0])
+    focus = Focus(Course(Track("b", np.array([0.0, 1.0]), x, x, x, np.full(2, 10.0), np.zeros(2, bool))))
+    views = [Clip(videos[0], crop=(8, 4, 16, 32), subject="A1"), Clip(videos[0], subject="b", focus=focus)]
+    page = opened([timeline(view, [(0.0, 1.0, ODD[0], 0.9)]) for view in views])
+    assert "2 views of 1 video" in page.inner_text(".headline")
+    for number, expected in enumerate(["M8 4h16v32h-16z", "M16 16h18v18h-18z"]):
+        page.locator(".track button").nth(number).click()
+        plays(page, "dialog video").evaluate("v => { v.pause(); v.currentTime = 0.5; }")
+        page.locator(f".view path[d='{expected}']").wait_for(state="visible")
+        page.click("text=Close")

@@ -3,16 +3,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import kinelex
 from kinelex import Clip, Dense, KinelexError, Recognizer, Track, Tracks, Views
 from kinelex.cli import main
+from kinelex.datasets.dataset import Bout, Recording
+from kinelex.datasets.intervals import ALL_TIME, total
 from kinelex.features import movement
 from kinelex.features.followed import Posture
+from kinelex.report import write_report
 from kinelex.subjects import write_tracks
 from kinelex.subjects.focus import Course, Focus, keep_their_axis
+from kinelex.training.unseen import where_seen
 from kinelex.video import FrameBlock, View, read_views, write_video
 from kinelex.video.boxes import BoxCutter
 from kinelex.video.colour import colour_frames
@@ -147,6 +151,61 @@ def test_doubt_and_absence_stay_marked(study, tmp_path):
     assert (events[0]["subject"], float(events[0]["doubtful"])) == ("a", pytest.approx(1 / 3, abs=0.08))
     assert [float(row["doubtful"]) for row in budget] == [0.25, 0, 0, 0, 0, 0, 0, 0]
     assert [float(row["unseen"]) for row in budget] == [0, 0, 0, 0, 0, 0, 0, 0.5]
+
+
+def test_unseen_time_is_unknown_and_scores_go_by_subject(film, tmp_path):
+    walks, frames = [[(1, 3), (6, 8), (12, 14)], [(3, 5), (7, 10), (14, 15.5)]], np.arange(400)
+    rows, all_tracks = ["path,start,end,label,subject"], []
+    for video, own_walks in (("one.mp4", walks), ("two.mp4", walks[::-1])):
+        paths = pair(film, tmp_path, video, own_walks)
+        angles = np.degrees(np.angle(np.gradient(paths, axis=1)))
+        rows += [f"{video},{a},{b},walk,{name}" for name, own in zip("ab", own_walks, strict=True) for a, b in own]
+        lost = (frames >= 125) & (frames < 175) & (video == "one.mp4")  # from 5 s to 7 s
+        subjects = (
+            track_of(np.where(lost, np.nan, paths[0]), angles[0], "a"),
+            track_of(paths[1], angles[1], "b", doubtful=frames < 10),
+        )
+        all_tracks.append(Tracks(Clip(tmp_path / video), subjects))
+    (tmp_path / "bouts.csv").write_text("\n".join(rows))
+    write_tracks(tmp_path / "tracks.csv", all_tracks)
+    data = kinelex.load_dataset(
+        tmp_path / "bouts.csv", fully_annotated=True, views=Views(tracks=tmp_path / "tracks.csv")
+    )
+    result = kinelex.evaluate(Recognizer(), data)
+
+    facts = result.to_dict()
+    assert (facts["unknown_seconds"], facts["total_seconds"]["walk"]["true"]) == (2, 24)
+    seconds = [
+        [own[f"{name}_seconds"] for name in ("true", "unseen", "doubtful")] for own in facts["subjects"].values()
+    ]
+    assert seconds == [[11.5, 2, 0], [12.5, 0, 0.8]]
+    assert min(result.subjects[name].behaviours["walk"].f1 for name in "ab") > 0.8
+    assert any("not seen for 2.0 s of the annotated time, 1.0 s of it in bouts" in note for note in result.notes)
+    assert "4 views of 2 videos" in str(result)
+    assert "By subject" in str(result)
+    write_report(tmp_path / "page.html", result, n_jobs=1)
+    page = (tmp_path / "page.html").read_text()
+    assert (page.count('data-label="not seen"'), page.count('data-label="identity in doubt"')) == (1, 2)
+    assert "<h2>By subject</h2>" in page
+
+
+@given(st.lists(st.booleans(), min_size=12, max_size=12), st.integers(0, 11), st.integers(0, 12))
+def test_only_seen_frames_are_known(seen, start, frames):
+    assume(any(seen))
+    bout = Bout(start / 25, (start + frames) / 25, "walk")
+    clip = Clip("a.mp4", focus=focus_on(track_of(np.where(seen, 0j, np.nan), 0.0)))
+    recording = where_seen(Recording(clip, (bout,), ALL_TIME))
+    assert total(recording.known) == pytest.approx(sum(seen) / 25)
+    assert total((part.start, part.end) for part in recording.bouts) == pytest.approx(
+        sum(seen[start:][:frames]) / 25, abs=1e-9
+    )
+    assert frames or len(recording.bouts) == seen[start]
+
+
+def test_a_live_source_follows_nobody(study, capsys):
+    folder, _ = study
+    assert main(["detect", str(folder / "m.kinelex"), "-", "--follow", "2"]) != 0
+    assert "followed in recordings only" in capsys.readouterr().err
 
 
 def test_a_model_says_what_it_needs(study, trained):

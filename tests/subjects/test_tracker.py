@@ -129,3 +129,12 @@ def test_a_faint_subject_beside_a_clear_one(film, polarity):
     frames[..., 80:] = 60 + 0.28 * (frames[..., 80:] - 60)
     frames = frames if polarity > 0 else 255 - frames
     assert errors(kinelex.track(Clip(frames.astype(np.uint8), fps=25), 2), paths).max() < 2
+
+
+def test_a_faint_wing_does_not_turn_the_body(film):
+    path, is_raised = 30 + 60j + 100 * STEPS, STEPS > 0.7
+    body = film([path], angles=0.0, length=30)
+    wing = film([np.where(is_raised, path - 5 + 12j, np.nan)], angles=2.0, length=24)
+    frames = np.maximum(body, 60 + 0.62 * (wing - 60.0)).astype(np.uint8)
+    (subject,) = kinelex.track(Clip(frames, fps=25))
+    assert abs(subject.angle[is_raised]).max() < 12

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from kinelex._utils.parallel import map_threads
 from kinelex._utils.progress import warn
+from kinelex._utils.tables import counted
 from kinelex.datasets.listings import Mark, is_scored
 from kinelex.datasets.problems import Problems, listed, quoted
 from kinelex.datasets.recordings.linking import Linked, by_view
@@ -70,6 +71,14 @@ def pick(subject: str, views: Sequence[Clip]) -> Clip:
         raise DataError("no view has a name to pick it by; name the regions, as in --crop left=0,0,320,240")
     fault = f"the subject {quoted(subject)} has no view" if subject else "the subject is not given"
     raise DataError(f"{fault}; the views of {views[0].name} are {listed(names, most=_MOST_NAMES)}")
+
+
+def counted_views(views: Sequence[Clip]) -> str:
+    """`3 recordings`, or `8 views of 2 videos` where several subjects or regions share one."""
+    videos = len({view.path or id(view.source) for view in views})
+    if len({(view.path or id(view.source), view.crop, view.subject) for view in views}) == videos:
+        return counted(len(views), "recording")
+    return f"{counted(len(views), 'view')} of {counted(videos, 'video')}"
 
 
 def by_subject(

@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from kinelex._utils.tables import Table, counted, duration, percent, time_shares, two_decimals
 from kinelex.datasets import TimeSpent, event_record
 from kinelex.datasets.dataset import Bout
+from kinelex.datasets.subjects import counted_views
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.metrics import Score
 from kinelex.evaluation.pair_tables import behaviour_table, totals_tables
 from kinelex.evaluation.pairs import Pair
 from kinelex.evaluation.results import Evaluation, side_by_side
+from kinelex.evaluation.subject_scores import SubjectScore, subject_scores, subject_table
 from kinelex.types import Array, Timeline
 
 
@@ -56,11 +59,23 @@ class RecordingEvaluation(Evaluation):
         measured = [label for label in self.labels if label in self.classes and not math.isnan(self.classes[label].f1)]
         return min(measured, key=lambda label: self.classes[label].f1, default=None)
 
+    @cached_property
+    def subjects(self) -> dict[str, SubjectScore]:
+        """The scores of each named view, under the first seed."""
+        return subject_scores(self.agreement, [recording.timeline for recording in self.recordings])
+
+    @property
+    def _are_followed(self) -> bool:
+        return any(recording.timeline.clip.focus for recording in self.recordings)
+
+    @property
+    def _counted(self) -> str:
+        return counted_views([recording.timeline.clip for recording in self.recordings])
+
     def headline(self) -> str:
-        count = len(self.recordings)
         if "behaviour_f1" not in self.figures:
             return (
-                f"{self.method} recognised {percent(self.recall)} of the examples' time in {count} recordings, as "
+                f"{self.method} recognised {percent(self.recall)} of the examples' time in {self._counted}, as "
                 f"the mean over behaviours, {self._how_tested()}. No background is known, so false alarms were not "
                 "measured."
             )
@@ -68,7 +83,7 @@ class RecordingEvaluation(Evaluation):
         if self.worst and len(self.labels) > 1:
             worst = f" The worst is {self.worst}, at {self.classes[self.worst].f1:.2f}."
         return (
-            f"{self.method} found the behaviours of {count} recordings with a mean F1 of {self.behaviour_f1:.2f} "
+            f"{self.method} found the behaviours of {self._counted} with a mean F1 of {self.behaviour_f1:.2f} "
             f"({self._how_sure(two_decimals)}), {self._how_tested()}.{worst}"
         )
 
@@ -82,7 +97,10 @@ class RecordingEvaluation(Evaluation):
         header = ["Behaviour", "F1", "Precision", "Recall", "Bouts", "Event F1", "True time", "Predicted"]
         spent = self.spent
         title = time_shares(spent.scored - spent.background, spent.background, spent.unknown)
-        return [side_by_side([self]), Table(title, header, rows), *self.agreement_tables()]
+        return [side_by_side([self]), Table(title, header, rows), *self.subject_tables(), *self.agreement_tables()]
+
+    def subject_tables(self) -> list[Table]:
+        return [subject_table(self.subjects, are_followed=self._are_followed)] if self.subjects else []
 
     def agreement_tables(self) -> list[Table]:
         return (
@@ -103,9 +121,10 @@ class RecordingEvaluation(Evaluation):
             ]
         return self._methods(
             f"{counted(bouts, 'bout')} of {counted(len(self.labels), 'behaviour')} ({', '.join(self.labels)}) in "
-            f"{counted(count, 'recording')} ({duration(self.spent.scored)} scored of "
+            f"{self._counted} ({duration(self.spent.scored)} scored of "
             f"{duration(self.spent.video)})",
             *of_figures,
+            "Time in which a followed subject was not seen counted as not scored." if self._are_followed else "",
             recordings=count,
             independent_units=units,
             bouts=bouts,
@@ -118,7 +137,12 @@ class RecordingEvaluation(Evaluation):
 
     def _frames(self) -> dict[str, list[dict[str, Any]]]:
         agreed = {"behaviours": self.agreement.behaviour_rows(), "recordings": self.agreement.recording_rows()}
-        return super()._frames() | agreed | {"events": self._events()}
+        subjects = [
+            {"subject": name, "label": label, **score._asdict()}
+            for name, own in self.subjects.items()
+            for label, score in own.behaviours.items()
+        ]
+        return super()._frames() | agreed | {"subjects": subjects, "events": self._events()}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -134,6 +158,7 @@ class RecordingEvaluation(Evaluation):
                 name: {"true": true, "predicted": said} for name, (true, said) in self.total_seconds.items()
             },
             "event_classes": {label: score.to_dict() for label, score in self.event_scores.items()},
+            "subjects": {name: score.to_dict() for name, score in self.subjects.items()},
             "agreement": self.agreement.to_dict(),
             "events": self._events(),
         }

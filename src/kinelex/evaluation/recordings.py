@@ -19,6 +19,7 @@ from kinelex.evaluation.pairs import Pair, compare_recording
 from kinelex.evaluation.recording_results import RecordingEvaluation, TestedRecording
 from kinelex.evaluation.sources import label_order
 from kinelex.evaluation.splits import Split
+from kinelex.evaluation.subject_scores import notes_on_followed
 from kinelex.model.model import Model
 from kinelex.timeline.events import Rules
 from kinelex.timeline.judging import as_judged, has_background
@@ -47,6 +48,8 @@ def evaluate_recordings(
     found = [_timeline(models[fold_of[row]], spans_of[row], list(islice(results, len(spans_of[row])))) for row in rows]
     tested = data.take(rows)
     timelines = readable(tested.rows, found)
+    annotated = [row.annotated for row in data.take(fold_of).rows if row.annotated]
+    about = about | {"notes": (*about["notes"], *notes_on_followed(annotated))}
     return measure(tested.recordings, timelines, data.classes(), tested.units, [fold_of[row] for row in rows], about)
 
 

@@ -97,7 +97,7 @@ class Evaluation(Tabulated):
         return {"classes": [{"label": label, **score._asdict()} for label, score in self.classes.items()]}
 
     def to_frame(self, table: str = "classes") -> Any:
-        """A pandas table of the `classes`; or of clips' `predictions`; or `behaviours`, `recordings` or `events`."""
+        """A pandas table of the `classes`; or `predictions`; or `behaviours`, `subjects`, `recordings` or `events`."""
         frames = self._frames()
         require_choice("table", table, list(frames))
         return data_frame(frames[table])

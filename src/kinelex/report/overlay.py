@@ -13,7 +13,7 @@ from kinelex.applying.explaining import Explanation
 from kinelex.features.shape import Shape
 from kinelex.report.lettering import legible, plain
 from kinelex.report.plots.style import INK, ORANGE, SKY
-from kinelex.types import Array, Event, PathLike
+from kinelex.types import Array, Clip, Event, PathLike
 from kinelex.video import header, write_video
 from kinelex.video.colour import colour_frames
 
@@ -43,11 +43,17 @@ def overlay_frames(explanation: Explanation, fps: float) -> Iterator[Array]:
         marks.draw(picture, time)
         away = np.maximum(starts - time, time - ends).clip(min=0)
         current = [verdicts[i] for i in np.flatnonzero(away <= away.min(initial=_SLACK))]
-        caption = _caption(subject + _caption_text(current, bool(verdicts)), max(picture.width, rows), rows // 18 * 2)
+        text = subject + _caption_text(current, bool(verdicts)) + _warning(clip, time)
+        caption = _caption(text, max(picture.width, rows), rows // 18 * 2)
         page = Image.new("RGB", (caption.width, caption.height + rows), INK)
         page.paste(caption)
         page.paste(picture, ((page.width - picture.width) // 2, caption.height))
         yield np.asarray(page)
+
+
+def _warning(clip: Clip, time: float) -> str:
+    shares = clip.focus.marks(time, time) if clip.focus else {}
+    return "  (not seen)" if shares.get("unseen") else "  (in doubt)" if shares.get("doubtful") else ""
 
 
 def _caption_text(current: Sequence[Event], any_verdict: bool) -> str:

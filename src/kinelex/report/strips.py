@@ -3,9 +3,13 @@
 from typing import NamedTuple
 
 from kinelex.datasets.dataset import Bout
+from kinelex.datasets.intervals import Intervals, intersect, total
 from kinelex.evaluation.recording_results import TestedRecording
 from kinelex.evaluation.sources import label_order
 from kinelex.types import Timeline
+
+_MARK_NAMES = {"doubtful": "identity in doubt", "unseen": "not seen"}
+_SLIVER = 0.02  # seconds; less is where a track and its video end apart
 
 
 class Strips(NamedTuple):
@@ -28,3 +32,13 @@ class Strips(NamedTuple):
         edges = [] if isinstance(result, Timeline) else [start, *(t for span in result.scored for t in span), end]
         unscored = [(low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if high > low]
         return cls(timeline, bouts, labels, start, end, unscored)
+
+    @property
+    def marks(self) -> dict[str, Intervals]:
+        """When a followed subject is in doubt and when it is not seen, by the name of a row, if it ever is."""
+        focus = self.timeline.clip.focus
+        if focus is None:
+            return {}
+        drawn = [(max(self.start, self.timeline.clip.start or 0.0), self.end)]
+        marks = {name: intersect(focus.marked(mark), drawn) for mark, name in _MARK_NAMES.items()}
+        return {name: spans for name, spans in marks.items() if total(spans) > _SLIVER}

@@ -1,16 +1,18 @@
 """The page of `detect`."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kinelex._utils.tables import Table, counted, duration, percent
 from kinelex.datasets import totals
+from kinelex.datasets.subjects import counted_views
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.sources import label_order
-from kinelex.report.pages.lanes import lay_out
+from kinelex.report.pages.lanes import MOST_RECORDINGS, lay_out
 from kinelex.report.pages.media import Media
 from kinelex.report.strips import Strips
-from kinelex.types import PathLike, Timeline
+from kinelex.types import PathLike, Timeline, natural_key
 
 if TYPE_CHECKING:
     from kinelex.model.model import Model
@@ -36,7 +38,7 @@ def detection_page(
         for row in sorted(totals(timelines), key=lambda row: label_order(row["label"]))
     ]
     errors = [f"{media.name(t.clip)}: {media.tidied(t.error, t.clip)}" for t in timelines if t.error]
-    headline = f"Found {counted(events, 'event')} in {duration(seconds)} of {counted(len(timelines), 'recording')}."
+    headline = f"Found {counted(events, 'event')} in {duration(seconds)} of {_counted(timelines)}."
     if errors:
         headline += f" {len(errors):,} could not be read to the end."
     if unlike := sum(bool(timeline.unlike) for timeline in timelines):
@@ -46,6 +48,7 @@ def detection_page(
         "headlines": [headline],
         "notes": errors[:_MOST_ERRORS],
         "totals": Table("", ["Behaviour", "Events", "Time", "Share", "Mean"], rows),
+        "subjects": _subject_table(timelines),
         "lanes": lanes,
         "settings": {},
         "paragraphs": [_paragraph(timelines, model, rules)],
@@ -53,11 +56,37 @@ def detection_page(
     }
 
 
+def _counted(timelines: Sequence[Timeline]) -> str:
+    return counted_views([timeline.clip for timeline in timelines])
+
+
+def _subject_table(timelines: Sequence[Timeline]) -> Table:
+    by_name = defaultdict(list)
+    for timeline in timelines:
+        if timeline.clip.subject:
+            by_name[timeline.clip.subject].append(timeline)
+    labels = sorted({row["label"] for row in totals(timelines)}, key=label_order)
+    rows = []
+    for name in sorted(by_name, key=natural_key)[:MOST_RECORDINGS]:
+        cells = {
+            row["label"]: f"{row['count']:,}×, {duration(row['total'])}"
+            for row in totals(by_name[name])
+            if row["count"]
+        }
+        rows.append([name, *(cells.get(label, "–") for label in labels)])
+    notes = ["The number of events and their total time."]
+    if any(len(own) > 1 for own in by_name.values()):
+        notes.append("Each name is pooled over its videos.")
+    if len(rows) < len(by_name):
+        notes.append(f"These are the first {len(rows)} of {len(by_name):,} names.")
+    return Table(" ".join(notes), ["Subject", *labels], rows)
+
+
 def _paragraph(timelines: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]) -> str:
     seconds = sum(timeline.end - timeline.start for timeline in timelines)
     unlike = sum(bool(timeline.unlike) for timeline in timelines)
     methods = methods_text.methods(
-        f"Events were detected in {duration(seconds)} of {counted(len(timelines), 'recording')}, and not reviewed.",
+        f"Events were detected in {duration(seconds)} of {_counted(timelines)}, and not reviewed.",
         *(_of_model(model) if model else ()),
         f"The accuracy on {counted(unlike, 'recording')} unlike the training data is unknown." if unlike else "",
         settings={**(model.summary.settings if model else {}), **rules},

@@ -91,7 +91,13 @@ def _shared(result: Result) -> dict[str, Any]:
 def _recording_method(result: RecordingEvaluation, media: Media, methods: int) -> dict[str, Any]:
     lanes = lay_out([Strips.of(recording) for recording in result.recordings], media, methods)
     agreement = pair_section(result.agreement, methods) if result.agreement.has_background else None
-    return {**_shared(result), "agreement": agreement, "lanes": lanes, "wanted": lanes.wanted}
+    return {
+        **_shared(result),
+        "subjects": result.subject_tables(),
+        "agreement": agreement,
+        "lanes": lanes,
+        "wanted": lanes.wanted,
+    }
 
 
 def _clip_method(result: ClipEvaluation, media: Media) -> dict[str, Any]:

@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kinelex._utils.arrays import runs_of
 from kinelex._utils.tables import counted
 from kinelex.datasets import totals
 from kinelex.datasets.dataset import Bout
+from kinelex.datasets.intervals import Intervals, seconds_inside, total
 from kinelex.report.colours import behaviour_colours
 from kinelex.report.pages.media import Media, in_turns
+from kinelex.report.plots.style import INK
 from kinelex.report.previews import browsers_play
 from kinelex.report.strips import Strips
 from kinelex.report.wording import time_ticks
@@ -77,6 +80,13 @@ def _outline(strips: Strips, intervals: Sequence[Bout | Event], columns: int) ->
     return "M0 9" + "".join(f"H{x}V{9 - heights[x]}" for x in steps) + f"H{columns}V9"
 
 
+def _blocks(strips: Strips, spans: Intervals, columns: int) -> str:
+    """Bars of full height on the columns that the spans touch, so that even a moment shows."""
+    edges = np.linspace(strips.start, strips.end, columns + 1)
+    is_touched = seconds_inside(np.column_stack([edges[:-1], edges[1:]]), spans) > 1e-6
+    return "".join(f"M{start} 0H{stop}V9H{start}z" for start, stop in runs_of(is_touched))
+
+
 def _row(strips: Strips, kind: str, own: Sequence[Bout | Event], videos: dict[int, int], columns: int) -> Row:
     buttons = [
         Button(videos[id(one)], *_span(strips, one.start, one.end), getattr(one, "confidence", None))
@@ -99,6 +109,9 @@ def _recording(
         own = {kind: [one for one in group if one.label == label] for kind, group in kinds.items()}
         tracks = [_row(strips, kind, group, videos, columns) for kind, group in own.items()]
         lanes.append({"label": label, "colour": colour, "tracks": tracks, "totals": sums.get(label)})
+    for name, spans in strips.marks.items():
+        row = Row("marked", [], _blocks(strips, spans, columns), columns)
+        lanes.append({"label": name, "colour": INK, "tracks": [row], "marked": total(spans)})
     return {
         "name": media.title(timeline.clip),
         "details": timeline.clip.details,

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+import numpy as np
+
 from kinelex._utils.tables import clock
 from kinelex.datasets.videos.locate import is_url
 from kinelex.datasets.writing import link
@@ -20,6 +22,7 @@ from kinelex.video.addresses import redacted
 _Item = TypeVar("_Item")
 
 MOST_PREVIEWS = 900
+_BOX_STEP, _BOX_SECONDS = 0.2, 6.0  # a followed box is given this often, and for no longer than this
 
 
 def in_turns(lists: Iterable[Sequence[_Item]]) -> list[_Item]:
@@ -34,6 +37,19 @@ def _file(video: Video) -> Path | None:
 
 def _end(video: Video) -> float | None:
     return round(float(video.end), 3) if video.end and video.end < math.inf else None
+
+
+def _box(video: Video) -> dict[str, Any] | None:
+    """Where a view lies: its `size`, and its top left `corners`, of which a followed one has one each `step`."""
+    if not isinstance(video, Clip):
+        return None
+    if video.focus:
+        start, side = video.start or 0.0, video.focus.side
+        seconds = min((video.end or math.inf) - start, _BOX_SECONDS)
+        x, y, _ = video.focus.pose(start + _BOX_STEP * np.arange(math.ceil(seconds / _BOX_STEP) + 1))
+        corners = (np.column_stack([x, y]) - side / 2).round().astype(int).tolist()
+        return {"size": [round(side)] * 2, "corners": corners, "step": _BOX_STEP}
+    return {"size": video.crop[2:], "corners": [video.crop[:2]]} if video.crop else None
 
 
 class Media:
@@ -91,7 +107,7 @@ class Media:
         return quote(os.fsencode(link(clip, self._page))) if file and os.path.isfile(file) else None  # noqa: PTH113
 
     def for_script(self) -> dict[str, Any]:
-        """`files` are `[name, link]`, and `videos` are `[file's number, start, end]`."""
+        """`files` are `[name, link]`, and `videos` are `[file's number, start, end]`. `boxes` has the views."""
         numbers: dict[Hashable, int] = {}
         files: list[list[str | None]] = []
         videos = []
@@ -103,4 +119,5 @@ class Media:
                 name = self.title(replace(clip, start=None, end=None) if clip else video)
                 files.append([name, self._link(clip) if clip else None])
             videos.append([numbers[key], round(float(video.start or 0), 3), _end(video)])
-        return {"files": files, "videos": videos, "previews": self._previews}
+        boxes = {number: box for number, video in enumerate(self._videos) if (box := _box(video))}
+        return {"files": files, "videos": videos, "boxes": boxes, "previews": self._previews}

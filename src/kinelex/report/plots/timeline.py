@@ -32,7 +32,9 @@ def plot_timeline(
         require(len(timelines) == 1, f"give {kinds}; plot_ethogram takes several")
         strips = Strips.of(timelines[0])
     colours = behaviour_colours(strips.labels, labels)
-    ax = style.prepared(ax, (style.WIDE, style.rows_size(len(colours), 0.34)[1]))
+    marks = strips.marks
+    rows = [*colours, *marks]
+    ax = style.prepared(ax, (style.WIDE, style.rows_size(len(rows), 0.34)[1]))
 
     def draw(intervals: Sequence[Bout | Event], top: float, height: float, opacity: float = 1.0) -> None:
         for row, (label, colour) in enumerate(colours.items()):
@@ -49,8 +51,10 @@ def plot_timeline(
             style.hatch(ax, strips.unscored, -0.5, len(colours))
             keys["Unknown"] = Patch(**style.HATCHED)
         style.named_legend(ax, list(keys.values()), list(keys), 3)
-    for row in range(1, len(colours)):
+    for row, spans in enumerate(marks.values(), len(colours)):
+        style.bars(ax, list(spans), row - 0.2, 0.4, style.INK, alpha=_PALE)
+    for row in range(1, len(rows)):
         ax.axhline(row - 0.5, color=style.FAINT, linewidth=0.8, zorder=0)
-    style.name_rows(ax, list(colours))
+    style.name_rows(ax, rows)
     style.as_clock(ax, strips.start, strips.end)
     return ax

@@ -24,7 +24,7 @@ function video(number) {
   const [file, start, end] = data.videos[number];
   const [name, link] = data.files[file];
   const span = start || end ? `, ${clock(start)}–${end ? clock(end) : "end"}` : "";
-  return { title: name + span, link, start, preview: data.previews[number] };
+  return { title: name + span, link, start, preview: data.previews[number], box: data.boxes?.[number] };
 }
 
 // Loops run only while they are in view, and not for readers who asked for less motion.
@@ -43,7 +43,32 @@ const screen = dialog.querySelector("video");
 let playlist = [];
 let playing = null;
 
+// The file shows the whole picture, so an outline says which region or subject is meant.
+const outline = dialog.querySelector(".view");
+let outlining = 0;
+
+function cornerAt({ corners, step }, seconds) {
+  if (!step) return corners[0];
+  const position = Math.max(seconds / step, 0);
+  const [before, after] = [corners[Math.floor(position)], corners[Math.floor(position) + 1]];
+  if (seconds < -step || !after) return null;
+  return before.map((value, axis) => value + (after[axis] - value) * (position % 1));
+}
+
+function showOutline(shown) {
+  cancelAnimationFrame(outlining);
+  const corner = shown?.box && cornerAt(shown.box, screen.currentTime - shown.start);
+  outline.style.visibility = corner ? "visible" : "hidden";
+  if (corner) {
+    const [[x, y], [width, height]] = [corner, shown.box.size];
+    outline.setAttribute("viewBox", `0 0 ${screen.videoWidth} ${screen.videoHeight}`);
+    outline.firstChild.setAttribute("d", `M${x} ${y}h${width}v${height}h${-width}z`);
+  }
+  if (shown?.box?.step) outlining = requestAnimationFrame(() => showOutline(shown));
+}
+
 function showPreview(shown) {
+  showOutline(null);
   const why = shown.link ? "The video has moved, or this browser cannot play it" : "There is no file to play";
   const outcome = shown.preview ? ", so this is a preview." : ", and the page holds no preview of this part.";
   byId("player-status").textContent = why + outcome;
@@ -54,6 +79,7 @@ function showPreview(shown) {
 }
 
 function unload() {
+  showOutline(null);
   screen.removeAttribute("src");
   screen.load();
 }
@@ -67,12 +93,14 @@ function play(button) {
   byId("player-status").textContent = "";
   byId("previous").disabled = button === playlist[0];
   byId("next").disabled = button === playlist.at(-1);
+  showOutline(null);
   if (!dialog.open) dialog.showModal();
   if (!shown.link) return showPreview(shown);
   screen.onerror = () => showPreview(shown);
   screen.onloadedmetadata = () => {
     if (!screen.videoWidth) return showPreview(shown); // it can play only the sound
     screen.currentTime = shown.start;
+    showOutline(shown);
     start(screen);
   };
   Object.assign(screen, { loop: false, hidden: false, src: shown.link });
