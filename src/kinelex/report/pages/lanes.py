@@ -12,7 +12,6 @@ from kinelex.datasets.dataset import Bout
 from kinelex.datasets.intervals import Intervals, seconds_inside, total
 from kinelex.report.colours import behaviour_colours
 from kinelex.report.pages.media import Media, in_turns
-from kinelex.report.plots.style import INK
 from kinelex.report.previews import browsers_play
 from kinelex.report.strips import Strips
 from kinelex.report.wording import time_ticks
@@ -111,7 +110,7 @@ def _recording(
         lanes.append({"label": label, "colour": colour, "tracks": tracks, "totals": sums.get(label)})
     for name, spans in strips.marks.items():
         row = Row("marked", [], _blocks(strips, spans, columns), columns)
-        lanes.append({"label": name, "colour": INK, "tracks": [row], "marked": total(spans)})
+        lanes.append({"label": name, "colour": "black", "tracks": [row], "marked": total(spans)})
     return {
         "name": media.title(timeline.clip),
         "details": timeline.clip.details,
