@@ -99,7 +99,8 @@ def _recording(
     strips: Strips, media: Media, videos: dict[int, int], columns: int, colours: dict[str, str]
 ) -> dict[str, Any]:
     """`videos` has the video's number for the `id` of each event or bout that gets a button."""
-    timeline, lanes = strips.timeline, []
+    timeline = strips.timeline
+    lanes: list[dict[str, Any]] = []
     kinds: dict[str, Sequence[Bout | Event]] = {"detected": timeline.events}
     if strips.bouts is not None:
         kinds = {"true": strips.bouts, "predicted": timeline.events}
