@@ -1,26 +1,19 @@
-"""Learning by subject: its accuracy on flies and on composed pairs of actors, and its cost.
+"""Learning by subject: its accuracy on flies and on composed pairs of actors, and its cost."""
 
-python -m benchmarks.by_subject FOLDER [flies] [actors] [cost]
-
-FOLDER holds pairs.csv with pairs/, weizmann.csv with weizmann/, and tubes.mp4.
-"""
-
-import sys
 from dataclasses import replace
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import bare, cpu_seconds
-from kinelex import Clip, Recognizer, Views, load_dataset
-from kinelex.timeline.judging import judge
+from benchmarks.measuring import SCRATCH, bare, command, cpu_seconds, data_path, dataset, times
+from kinelex import Clip, Recognizer, Views, evaluate, load_dataset
+from kinelex.timeline.judging import f1_of
 from kinelex.video import read_frames
 
 
-def flies(folder, *, own_tracks):
+def fly_data(*, own_tracks):
     """The flies' recordings. Our own tracks get the names of the reference tracks that they lie nearest to."""
-    data = load_dataset(folder / "pairs.csv", fully_annotated=True, views=Views(tracks=folder / "pairs"))
+    data = load_dataset(data_path("pairs.csv"), fully_annotated=True, views=Views(tracks=data_path("pairs")))
     if not own_tracks:
         return data
     recordings = []
@@ -36,20 +29,21 @@ def apart(views, recordings):
     return sum(np.nanmean(np.hypot(a.at(b.times).x - b.x, a.at(b.times).y - b.y)) for a, b in tracks)
 
 
-def f1_of_flies(data):
-    """The F1 in time on each video, from a model of the other, and over both."""
-    seconds = {}
-    for video in dict.fromkeys(clip.path for clip in data.clips):
-        training = tuple(each for each in data.recordings if each.clip.path != video)
-        tested = [each for each in data.recordings if each.clip.path == video]
-        model = Recognizer(n_jobs=1).fit(replace(data, recordings=training))
-        timelines = model.timelines([each.clip for each in tested])
-        seconds[Path(video).name] = sum(
-            judge(replace(each, scored=((0, line.end),)), line.events, model.model_.labels).seconds[0]
-            for each, line in zip(tested, timelines, strict=True)
-        )
-    seconds["both"] = sum(seconds.values())
-    return {name: round(float(2 * shared / (said + true)), 3) for name, (shared, said, true) in seconds.items()}
+def f1_of_flies(data, seed):
+    """The F1 in time over both videos, and on each. Each is detected with a model of the other."""
+    result = evaluate(Recognizer(n_jobs=1, random_state=seed), data)
+    seconds = result.agreement.seconds[:, 0]
+    videos = np.array([each.timeline.clip.path for each in result.recordings])
+    return result.behaviour_f1, *(f1_of(seconds[videos == video].sum(axis=0)) for video in np.unique(videos))
+
+
+def flies():
+    """F1 in time of `wings_open` by fly; means and standard deviations over 3 seeds."""
+    yield "Tracks", "Both videos", "flies-120s.mp4", "flies-clip.mp4"
+    for name, own_tracks in (("SLEAP's", False), ("--follow 2", True)):
+        data = fly_data(own_tracks=own_tracks)
+        scores = np.array([f1_of_flies(data, seed) for seed in range(3)])
+        yield name, *(f"{own.mean():.3f} ± {own.std(ddof=1):.3f}" for own in scores.T)
 
 
 def composed_pairs(examples, random):
@@ -63,10 +57,10 @@ def composed_pairs(examples, random):
             yield Clip((255 * both.clip(0, 1)).astype(np.uint8), fps=25), [left.label, right.label]
 
 
-def right_pairs(folder, training_views, views, seed=0):
+def right_pairs(training_views, views, seed=0):
     """The pairs in which both actions are named, and all pairs. Each third of the actors is held out in turn."""
-    plain = load_dataset(folder / "weizmann.csv")
-    data = load_dataset(folder / "weizmann.csv", views=training_views)
+    plain = dataset("weizmann")
+    data = load_dataset(data_path("weizmann.csv"), views=training_views)
     actors = sorted(set(plain.groups))
     random = np.random.default_rng(seed)
     right = []
@@ -79,34 +73,33 @@ def right_pairs(folder, training_views, views, seed=0):
     return sum(right), len(right)
 
 
+def actor_pairs():
+    """Two held-out Weizmann actors composed side by side: the pairs in which both actions are right."""
+    yield "--follow 2", "{} of {}".format(*right_pairs(Views(follow=1), Views(follow=2)))
+    yield "--grid 1x2", "{} of {}".format(*right_pairs(None, Views(grid="1x2")))
+
+
 def detecting_seconds(model, video, views):
     """The least CPU time of three runs, with tracking and without the cache."""
     return cpu_seconds(lambda: model.timelines(views.of(video)))
 
 
-def cost(folder):
-    model = Recognizer(n_jobs=1).fit(flies(folder, own_tracks=True))
-    for video in sorted((folder / "pairs").glob("flies*.mp4")):
-        ratio = detecting_seconds(model, video, Views(follow=2, cache=False)) / bare([video], 1)
-        print(f"{video.name}: following two costs {ratio:.1f}× bare decoding", flush=True)
-    model = Recognizer(n_jobs=1).fit(load_dataset(folder / "weizmann.csv"))
-    grid = Views(grid="10x2")
-    video = folder / "tubes.mp4"
-    one = detecting_seconds(model, video, Views([grid.of(video)[8].crop]))
-    every = detecting_seconds(model, video, grid)
-    print(f"tubes.mp4: 20 cells cost {every / one:.1f}× one ({every:.1f} s and {one:.1f} s)")
+def following_cost():
+    """CPU time of detecting with `--follow 2`, tracking included, and its multiple of bare decoding."""
+    model = Recognizer(n_jobs=1).fit(fly_data(own_tracks=True))
+    for video in sorted(data_path("pairs").glob("flies*.mp4")):
+        yield video.name, times(detecting_seconds(model, video, Views(follow=2, cache=False)), bare([video], 2))
 
 
-def main(folder, parts):
-    if "flies" in parts:
-        print("Flies, SLEAP's tracks:", f1_of_flies(flies(folder, own_tracks=False)), flush=True)
-        print("Flies, our own tracks:", f1_of_flies(flies(folder, own_tracks=True)), flush=True)
-    if "actors" in parts:
-        print("Actors, followed: {} of {}".format(*right_pairs(folder, Views(follow=1), Views(follow=2))), flush=True)
-        print("Actors, in a grid: {} of {}".format(*right_pairs(folder, None, Views(grid="1x2"))), flush=True)
-    if "cost" in parts:
-        cost(folder)
+def grid_cost():
+    """CPU time of detecting in a 10×2 grid of tubes, and its multiple of that of one tube."""
+    model = Recognizer(n_jobs=1).fit(dataset("weizmann"))
+    model.save(path := SCRATCH / "weizmann.kinelex")
+    video, grid = data_path("tubes.mp4"), Views(grid="10x2")
+    tube = grid.of(video)[8].crop
+    yield "Python, warm", times(detecting_seconds(model, video, grid), detecting_seconds(model, video, Views([tube])))
+    every, one = (command("detect", path, video, *view, repeats=3) for view in (("--grid", "10x2"), ("--crop", tube)))
+    yield "Whole process", times(every.cpu, one.cpu)
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["flies", "actors", "cost"])
+PARTS = (flies, actor_pairs, following_cost, grid_cost)

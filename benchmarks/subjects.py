@@ -1,16 +1,13 @@
-"""The tracker against SLEAP's poses, and its cost against bare decoding.
-
-python -m benchmarks.subjects FOLDER, where FOLDER holds boxes.csv and each video with its .slp file.
-"""
+"""The tracker against SLEAP's poses, and its cost."""
 
 import csv
-import sys
+from functools import partial
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import bare, cpu_seconds
+from benchmarks.inputs import recording, repeated
+from benchmarks.measuring import bare, command, cpu_seconds, data_path, times
 from kinelex.subjects import read_tracks, track
 from kinelex.subjects.tracks import wrapped
 
@@ -25,8 +22,7 @@ def in_box(subject, boxes):
 
 def measure(video, boxes):
     reference = read_tracks(video.parent, video)
-    tracks = track(video, len(reference), cache=False)  # compiles
-    cost = cpu_seconds(lambda: track(video, len(reference), cache=False), 1) / bare([video], 1)
+    tracks = track(video, len(reference))
 
     def held(pairing):
         own_boxes = [[box for box in boxes if box["subject"] == name] for name in reference.names]
@@ -39,17 +35,34 @@ def measure(video, boxes):
     ]
     heading = (np.abs(np.concatenate(errors)) <= 45).mean()
     doubtful = np.mean([subject.doubtful for subject in tracks])
-    print(f"| {video.name} | {held(pairing):.1%} | {heading:.1%} | {doubtful:.1%} | {cost:.1f}× |", flush=True)
+    return video.name, f"{held(pairing):.1%}", f"{heading:.1%}", f"{doubtful:.1%}"
 
 
-def main(folder):
-    with (folder / "boxes.csv").open() as file:
+def tracker():
+    """The tracker against SLEAP's poses, with names paired once a video."""
+    with data_path("pairs/boxes.csv").open() as file:
         boxes = list(csv.DictReader(file))
-    print("| Video | Centre in its own box | Heading within 45° | In doubt | CPU time over decoding |")
-    print("| --- | --- | --- | --- | --- |")
+    yield "Video", "Centre in its own box", "Heading within 45°", "In doubt"
     for name in dict.fromkeys(box["path"] for box in boxes):
-        measure(folder / name, [box for box in boxes if box["path"] == name])
+        yield measure(data_path("pairs") / name, [box for box in boxes if box["path"] == name])
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def tracker_cost():
+    """CPU time of following two subjects, and its multiple of bare decoding."""
+    for video in sorted(data_path("pairs").glob("*.mp4")):
+        yield video.name, times(cpu_seconds(partial(track, video, 2, cache=False), 2), bare([video], 2))
+
+
+def long_tracks():
+    """The peak memory of `track` on drawn footage, and of reading its table again."""
+    yield "Minutes", "--follow 1", "--tracks"
+    for count in (12, 120):
+        video = repeated(recording(), count)
+        runs = [
+            command("track", video, "--follow", 1, "-o", "tracks.csv"),
+            command("track", video, "--tracks", "tracks.csv", "-o", "again.csv"),
+        ]
+        yield round(count * 28 / 60), *(f"{run.megabytes:.0f} MB" for run in runs)
+
+
+PARTS = (tracker, tracker_cost, long_tracks)
