@@ -28,7 +28,7 @@ class FrameBlock(NamedTuple):
     """Grey frames `(t, y, x)` from 0 to 1. Frame `i` shows the time `(first + i) / rate`.
 
     `grain` is the step between two grey levels of the source, and `source_rate` its own frames a second.
-    `focus` is the subject that the frames follow, if any.
+    `focus` is the subject that the frames follow, if any. `snapshots` are RGB pictures of some frames, by their `i`.
     """
 
     first: int
@@ -37,6 +37,7 @@ class FrameBlock(NamedTuple):
     grain: float = 1 / 255
     source_rate: float | None = None
     focus: "Focus | None" = None
+    snapshots: tuple[tuple[int, Array], ...] = ()
 
     @property
     def last_time(self) -> float:
@@ -92,12 +93,12 @@ class _Still:
     """A picture that is loaded when a view first needs it, so that skipped ones cost only their decoding."""
 
     def __init__(self, picture: Picture) -> None:
-        self.time, self._load = picture.time, picture.load
+        self.time, self.picture = picture.time, picture
         self._loaded: tuple[Array, Layout] | None = None
         self.shrunk: dict[float, list[Array]] = {}  # the frames of the views at each rate
 
     def load(self) -> tuple[Array, Layout]:
-        self._loaded = self._loaded or self._load()
+        self._loaded = self._loaded or self.picture.load()
         return self._loaded
 
 
@@ -121,7 +122,7 @@ class _Resampler:
         share = 1 - (until - self.time) / min(until - before.time, _LONGEST_BLEND)
         frames = self._shrink(before)
         following = None if after is None or share < _SNAP else self._shrink(after)
-        return self._add(frames, following, share)
+        return self._add(before.picture, frames, following, share)
 
     def flush(self) -> Batch:
         """The blocks that are not full."""
@@ -137,11 +138,13 @@ class _Resampler:
             still.shrunk[self.rate] = [resizer(plane, layout, still.time) for resizer in self._resizers]
         return still.shrunk[self.rate]
 
-    def _add(self, frames: list[Array], following: list[Array] | None, share: float) -> Batch:
+    def _add(self, picture: Picture, frames: list[Array], following: list[Array] | None, share: float) -> Batch:
         full = []
-        for slot, index in enumerate(self._views):
-            block = self._blocks[slot] or self._new_block(self._resizers[slot], self._views[index])
+        for slot, (index, view) in enumerate(self._views.items()):
+            block = self._blocks[slot] or self._new_block(self._resizers[slot], view)
             row = self.next - block.first
+            if view.snapshot_interval and (self.next == self.first or self.next % view.snapshot_interval == 0):
+                block = self._with_snapshot(block, view, picture)
             if following:
                 _blend(frames[slot], following[slot], share, block.frames[row])
             else:
@@ -153,6 +156,12 @@ class _Resampler:
         self.next += 1
         self.time = self.next / self.rate if self.next < self._stop else math.inf
         return full
+
+    def _with_snapshot(self, block: FrameBlock, view: View, picture: Picture) -> FrameBlock:
+        from kinelex.video.painting import snapshot  # Pillow is slow to import
+
+        taken = (self.next - block.first, snapshot(self._source.name, view, picture))
+        return block._replace(snapshots=(*block.snapshots, taken))
 
     def _new_block(self, resizer: BoxCutter | Resizer, view: View) -> FrameBlock:
         length = 16 if math.prod(resizer.shape) <= _LARGE_FRAME else 4

@@ -18,7 +18,8 @@ LARGE_SHRINK = 5.0  # from this many stored pixels to a working one, each way, s
 class View(NamedTuple):
     """A region of the picture, shrunk to `rows` at `rate` frames a second. None leaves each as it is.
 
-    With a `focus` it is a square around that subject instead. `framing` is one of `FRAMINGS`.
+    With a `focus` it is a square around that subject instead. `framing` is one of `FRAMINGS`. With a
+    `snapshot_interval`, the first frame and those whose numbers are its multiples also come in colour.
     """
 
     crop: Crop | Cell | None = None
@@ -26,6 +27,7 @@ class View(NamedTuple):
     rate: float | None = None
     framing: str = "height"
     focus: "Focus | None" = None
+    snapshot_interval: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Layout:
 class Picture(NamedTuple):
     """A stored frame. `load` gives its grey values, whose rows may be longer than `layout.width`.
 
-    `colours` gives it for showing to people, as `(y, x)` or `(y, x, channels)`.
+    `colours` gives it in its own colours, as `(y, x)` or `(y, x, channels)`.
     """
 
     time: float
