@@ -17,6 +17,10 @@ class ModelError(KinelexError):
     """A model file is damaged, too large or too new."""
 
 
+class NetworkError(KinelexError):
+    """A pretrained network cannot be found, downloaded or loaded, or is not the one that a model was trained with."""
+
+
 class OutputError(KinelexError):
     """A result cannot be written."""
 

@@ -83,6 +83,7 @@ def _model(path: Path) -> dict[str, Any]:
         choices["kernel_weights"] = dict(zip((c.name for c in model.channels), scorer.weights, strict=False))
     if isinstance(encoding := model.streams[0].encoding, WordEncoding):
         choices["words"] = len(encoding.words)
+    choices.pop("pretrained_weights", None)  # the same for every label
     extractor: Any = model.extractors[0]
     return {
         "kind": "model",
@@ -100,13 +101,23 @@ def _model(path: Path) -> dict[str, Any]:
         "settings": summary.settings,
         "features": {"kind": extractor.kind, **asdict(extractor)},
         "streams": [own.kind for own in model.extractors],
-        "needs": _needs(model),
+        **_of_network(model),
+        "needs": "; ".join(filter(None, [_needed_views(model), model.network and "the extra `pretrained`"])) or None,
         "crop": model.footage.crop and str(Crop(*model.footage.crop)),
         "notes": list(summary.notes),
     }
 
 
-def _needs(model: "Model") -> str | None:
+def _of_network(model: "Model") -> dict[str, Any]:
+    if model.summary.network_weight is None:
+        return {}
+    facts: dict[str, Any] = {"pretrained_weight": model.summary.network_weight}
+    if network := model.network:
+        facts |= {"pretrained": network.network, "pretrained_digest": network.digest}
+    return facts
+
+
+def _needed_views(model: "Model") -> str | None:
     if model.framing in FOLLOWING:
         return f"--follow or --tracks (subjects are seen {model.framing})"
     return "--crop or --grid" if model.footage.crop else None

@@ -21,6 +21,7 @@ from kinelex.datasets.dataset import Dataset
 from kinelex.errors import DamagedVideoError, KinelexError, VideoError
 from kinelex.features.base import Extractor
 from kinelex.features.points import Features, Video, as_video
+from kinelex.features.pretrained import Choice
 from kinelex.methods import Method, as_method
 from kinelex.model.file import load_model, save_model
 from kinelex.model.model import Model
@@ -49,6 +50,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             multiple of 25 where bouts are brief and the videos fast.
         upright: Whether a followed subject's box stays upright, for a camera that looks from the side, or is turned
             head-up. None keeps it upright if the training subjects nearly always stand straight or lie level.
+        pretrained: Also try a pretrained network, and keep it if held-out scores clearly gain. True is X-CLIP; a name
+            on Hugging Face or a folder is any other image or video encoder. It needs the extra `pretrained`.
         min_confidence: Switches abstaining on: `predict` gives None below it, and where nothing moves.
         skip_unreadable: Leave out training videos that cannot be read, instead of stopping.
         random_state: The same seed gives the same model, for any `n_jobs`.
@@ -68,6 +71,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         size: int | None = None,
         rate: float | None = None,
         upright: bool | None = None,
+        pretrained: Choice | None = None,
         min_confidence: float | None = None,
         skip_unreadable: bool = False,
         random_state: Any = 0,
@@ -79,6 +83,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.size = size
         self.rate = rate
         self.upright = upright
+        self.pretrained = pretrained
         self.min_confidence = min_confidence
         self.skip_unreadable = skip_unreadable
         self.random_state = random_state
@@ -209,13 +214,17 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def load(cls, path: PathLike, **params: Any) -> Self:
-        """Read a model file. `params` are the constructor's, such as `n_jobs`."""
-        model = load_model(path)
+        """Read a model file. `params` are the constructor's, such as `n_jobs`.
+
+        `pretrained` says where to find the model's network: a folder, or its name, which allows its download.
+        """
+        model = load_model(path, params.get("pretrained"))
         method = as_method(model.method)
         method.set_params(
             **{name: value for name, value in model.summary.settings.items() if name in method.get_params()}
         )
-        return cls(**{"method": method, "features": model.extractors[0], **params})._adopt(model)
+        settings: dict[str, Any] = {"method": method, "features": model.extractors[0], "pretrained": model.network}
+        return cls(**(settings | params))._adopt(model)
 
 
 def _without_views(detector: LiveDetector) -> Generator[Event | Gap, None, None]:

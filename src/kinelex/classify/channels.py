@@ -15,12 +15,14 @@ class Channel(NamedTuple):
             known of mirror images, and every class sees the whole channel.
         weights: What its kernel may count for, beside 1 for all the channels of motion together. Held-out scores
             choose; the first stands unless another is clearly better. None is an equal share of that 1.
+        is_costly: Whether it is tried only after the others have their weights, and must clearly add to them.
     """
 
     name: str
     length: int
     odd: int = 0
     weights: tuple[float, ...] | None = None
+    is_costly: bool = False
 
 
 def channel_slices(lengths: Sequence[int]) -> list[slice]:
@@ -38,9 +40,14 @@ def weightings(channels: Sequence[Channel]) -> list[list[float]]:
     """The channels' weights to try: first each at its own first, then each other choice of one channel."""
     sharing = sum(channel.weights is None for channel in channels)
     usual = [1 / sharing if channel.weights is None else channel.weights[0] for channel in channels]
-    others = [
+    return [usual, *other_weightings(channels, usual, costly=False)]
+
+
+def other_weightings(channels: Sequence[Channel], usual: Sequence[float], *, costly: bool) -> list[list[float]]:
+    """The `usual` weights with one changed: that of a `costly` channel, or that of any other."""
+    return [
         [*usual[:index], weight, *usual[index + 1 :]]
         for index, channel in enumerate(channels)
+        if channel.is_costly == costly
         for weight in (channel.weights or ())[1:]
     ]
-    return [usual, *others]

@@ -5,13 +5,14 @@ class chooses for itself how much the optional channels count, and whether it ke
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
-from kinelex.classify.channels import Channel, parity_slices, weightings
-from kinelex.classify.ridge import DIRECTED, NOT_SOLVABLE
+from kinelex.classify.channels import Channel, other_weightings, parity_slices, weightings
+from kinelex.classify.ridge import DIRECTED, NOT_SOLVABLE, clearly_best
 from kinelex.errors import DataError
 from kinelex.types import Array
 
@@ -48,7 +49,11 @@ class _Sums(NamedTuple):
 
 class _Solution(NamedTuple):
     coefficients: Array  # (folds + 1, d + 1, classes): without each fold, then with all
-    losses: Array  # (classes,), held out
+    by_fold: Array  # (folds, classes) held-out losses
+
+    @property
+    def losses(self) -> Array:
+        return np.asarray(self.by_fold.sum(axis=0))
 
 
 def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool | None) -> PrimalFit:
@@ -58,10 +63,11 @@ def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool 
     checkable = is_present.sum(axis=0) - is_present > 0  # (folds, classes): taught without that fold
     unchecked = is_present.sum(axis=0) < 2
 
-    def solve(weights: list[float], directed: bool, penalty: float) -> _Solution:
+    @cache
+    def solve(weights: Sequence[float], directed: bool, penalty: float) -> _Solution:
         return _solve(sums, _prior_variances(sums, channels, weights, directed) / penalty, checkable)
 
-    choices = weightings(channels)
+    choices = list(map(tuple, weightings(channels)))
     directions = [False, True] if mirror is None else [not mirror]
     penalty = min(_PENALTIES, key=lambda value: solve(choices[0], directions[0], value).losses.sum())
     solutions = [[solve(weights, directed, penalty) for weights in choices] for directed in directions]
@@ -70,11 +76,21 @@ def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool 
     mirrored, directed = losses[0].min(axis=0), losses[-1].min(axis=0)
     is_needed = (directed < DIRECTED * mirrored) & (mirrored - directed > _WORTH_A_DIRECTION * sums.squares.sum(axis=0))
     direction = np.where(unchecked | is_needed, -1, 0)
-    classes = np.arange(len(unchecked))
+    classes = list(range(len(unchecked)))
     choice = np.where(unchecked, min(1, len(choices) - 1), losses[direction, :, classes].argmin(axis=1))
-    columns = [solutions[direction[c]][choice[c]].coefficients[..., c] for c in classes]
-    coefficients = np.stack(columns, axis=-1).astype(np.float32)
-    return PrimalFit(coefficients[-1], coefficients[:-1], np.array(directions)[direction], np.array(choices)[choice])
+    is_directed = np.array(directions)[direction]
+
+    def of_classes(weights: Sequence[Sequence[float]]) -> _Solution:
+        """Each class under its own weights."""
+        own = [solve(tuple(w), directed, penalty) for w, directed in zip(weights, is_directed.tolist(), strict=True)]
+        return _Solution(*(np.stack([own[c][part][..., c] for c in classes], axis=-1) for part in (0, 1)))
+
+    # A costly channel is paid for if any class uses it, so all classes decide on it together.
+    chosen = [choices[number] for number in choice]
+    tries = [chosen, *zip(*(other_weightings(channels, own, costly=True) for own in chosen), strict=True)]
+    best = tries[clearly_best(np.array([of_classes(weights).by_fold.sum(axis=1) for weights in tries]))]
+    coefficients = of_classes(best).coefficients.astype(np.float32)
+    return PrimalFit(coefficients[-1], coefficients[:-1], is_directed, np.array(best))
 
 
 def linear_scores(vectors: Array, coefficients: Array) -> Array:
@@ -93,7 +109,7 @@ def _sums(fold: Fold) -> _Sums:
     return _Sums(gram, moments, fold.weights @ fold.targets**2)
 
 
-def _prior_variances(sums: _Sums, channels: Sequence[Channel], weights: list[float], directed: bool) -> Array:
+def _prior_variances(sums: _Sums, channels: Sequence[Channel], weights: Sequence[float], directed: bool) -> Array:
     """How large each coefficient may be: its channel's weight over that channel's spread. 0 leaves a column out."""
     gram = sums.gram.sum(axis=0)
     spreads = np.diag(gram) / gram[-1, -1] - (gram[-1] / gram[-1, -1]) ** 2
@@ -117,4 +133,4 @@ def _solve(sums: _Sums, variances: Array, checkable: Array) -> _Solution:
     losses = ((grams @ held_out - 2 * moments) * held_out).sum(axis=1) + sums.squares
     coefficients = np.zeros((len(fits), len(variances), target.shape[1]))
     coefficients[:, used] = fits
-    return _Solution(coefficients, (losses * checkable).sum(axis=0))
+    return _Solution(coefficients, losses * checkable)

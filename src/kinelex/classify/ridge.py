@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kinelex._utils.parallel import map_threads
-from kinelex.classify.channels import Channel, parity_slices, weightings
+from kinelex.classify.channels import Channel, other_weightings, parity_slices, weightings
 from kinelex.classify.examples import Fit, Labelled
 from kinelex.classify.scorers import LinearScorer
 from kinelex.errors import DataError
@@ -71,7 +71,7 @@ def _best_solutions(kernels: Sequence[Array], data: Labelled) -> list[_Solution]
     return [min(solutions[at : at + count], key=lambda s: s.losses.sum()) for at in range(0, len(tries), count)]
 
 
-def _clearly_best(losses: Array) -> int:
+def clearly_best(losses: Array) -> int:
     """Of `(choices, groups)` held-out losses, the first choice, unless another is clearly and usefully better."""
     gains = losses[0] - losses
     errors = np.sqrt(gains.shape[1]) * gains.std(axis=1, ddof=min(gains.shape[1] - 1, 1))
@@ -102,7 +102,7 @@ def _fit_shard(
         _Solution(*(np.where(directed, own, other) for own, other in zip(with_odd, without, strict=True)))
         for directed, with_odd, without in zip(directions, plain, mirrored, strict=True)
     ]
-    best = _clearly_best(np.array([[s.losses[rows].sum() for rows in data.members()] for s in solutions]))
+    best = clearly_best(np.array([[s.losses[rows].sum() for rows in data.members()] for s in solutions]))
     dual, directed = solutions[best].dual, directions[best]
     weights = dual.T.astype(np.float32) @ data.vectors
     for (even, odd), weight in zip(columns, choices[best], strict=True):
@@ -127,6 +127,8 @@ def fit_ridge(data: Labelled, channels: Sequence[Channel], mirror: bool | None) 
     held_out, scored_by = np.zeros((2, len(data), data.classes))
     for rows in shards:
         fit = _fit_shard(data.take(rows), channels, choices, mirror)
+        if rows is shards[0] and (others := other_weightings(channels, fit.channel_weights, costly=True)):
+            fit = _fit_shard(data.take(rows), channels, [fit.channel_weights, *others], mirror)
         choices = [fit.channel_weights]  # the first shard decides for all
         taught = np.bincount(data.y[rows], minlength=data.classes) > 0
         weights += fit.weights

@@ -11,6 +11,7 @@ from kinelex._utils.progress import say, warn
 from kinelex._utils.tables import event_table
 from kinelex.cli.options import (
     add_json,
+    add_pretrained,
     add_report,
     add_running,
     add_view,
@@ -51,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--frames", type=table, metavar="FILE.csv", help="write a row a frame, with a 0/1 column a behaviour")
     add_report(parser)
     add("--reconnect", metavar="TIME", help="how long to wait for a live source that dropped (default: for ever)")
+    add_pretrained(parser)
     add_view(parser)
     add_running(parser)
 
@@ -69,7 +71,7 @@ def _model_and_rules(args: Namespace) -> tuple["Model", "Rules"]:
     from kinelex.model.file import load_model
     from kinelex.timeline.events import Rules
 
-    model = load_model(args.model)
+    model = load_model(args.model, args.pretrained)
     rules = Rules(_by_label(args.threshold, float, model), _by_label(args.min_duration, seconds, model))
     rules.check(model.labels)
     return model, rules

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from kinelex._utils.progress import say
 from kinelex._utils.tables import event_table
-from kinelex.cli.options import add_running, add_view, ending_in, listed_videos
+from kinelex.cli.options import add_pretrained, add_running, add_view, ending_in, listed_videos
 from kinelex.cli.terminal import show
 from kinelex.errors import SettingError
 
@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, type=ending_in(".mp4"), metavar="FILE.mp4")
     parser.add_argument("--label", help="explain this label instead of the model's own")
     parser.add_argument("--subject", metavar="NAME", help="the view to explain, where there are several")
+    add_pretrained(parser)
     add_view(parser)
     add_running(parser, cluster=False)
 
@@ -32,7 +33,7 @@ def run(args: Namespace) -> None:
         raise SettingError(f"explain takes one video and one crop or --subject; there are {names}")
     clip = pick(args.subject or "", clips)
     check_outputs([args.output], [args.model, clip.path])
-    explanation = explain(load_model(args.model), clip, args.label)
+    explanation = explain(load_model(args.model, args.pretrained), clip, args.label)
     write_overlay(args.output, explanation)
     show(event_table(clip.title, explanation.verdicts))
     say(f"Wrote {args.output}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kinelex._utils.progress import say, warn
 from kinelex.cli.data_options import WATCHED, add_watched
-from kinelex.cli.options import add_running, add_view, ending_in, given, listed_videos, views
+from kinelex.cli.options import add_pretrained, add_running, add_view, ending_in, given, listed_videos, views
 from kinelex.cli.terminal import show
 
 
@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--model", metavar="MODEL", help="use this model's guesses until the labels can replace them")
     add("--port", type=int, default=0, metavar="N", help="default: any free one")
     add("--no-browser", dest="browser", action="store_false", help="only print the address")
+    add_pretrained(parser, to_learn=True)
     add_watched(parser.add_argument_group("annotations to start from"))
     add_view(parser)
     features = parser.add_argument_group("features").add_argument
@@ -50,7 +51,7 @@ def run(args: Namespace) -> None:
         if Path(source).resolve() != Path(args.output).resolve():
             starts.append(data)
     check_outputs([args.output], [args.model, *(file for data in starts for file in data.files)])
-    settings = given(args, ("labels", "model", "size", "rate", "cache"))
+    settings = given(args, ("labels", "model", "size", "rate", "pretrained", "cache"))
     labeller = Labeller(clips, args.output, random_state=args.seed, n_jobs=args.jobs, **settings)
     server = PageServer(labeller, args.port)
     for data in starts:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kinelex._utils.settings import options_of
 from kinelex.cli.data_options import DATA_HELP, add_data
-from kinelex.cli.options import add_running, add_settings, add_working_size, chosen_settings, given
+from kinelex.cli.options import add_pretrained, add_running, add_settings, add_working_size, chosen_settings, given
 from kinelex.errors import SettingError
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def add_methods(parser: ArgumentParser, *, many: bool) -> None:
 
     comparing = "; repeat it to compare" if many else ""
     parser.add_argument("--method", choices=list(BY_NAME), action="append", help=f"default: {DEFAULT}{comparing}")
+    add_pretrained(parser, to_learn=True)
     group = parser.add_argument_group("settings of the methods")
     add_settings(group, {name: options_of(method) for name, method in BY_NAME.items()})
     owners = {preset: name for name, method in BY_NAME.items() for preset in method.presets}
@@ -70,5 +71,5 @@ def methods(args: Namespace) -> list["Method"]:
 
 def parameters(args: Namespace, method: "Method") -> dict[str, Any]:
     """Those of a `Recognizer`."""
-    reading = given(args, ("features", "size", "rate", "upright", "skip_unreadable", "cache"))
+    reading = given(args, ("features", "size", "rate", "upright", "pretrained", "skip_unreadable", "cache"))
     return {"method": method, "random_state": args.seed, "n_jobs": args.jobs, **reading}

@@ -12,6 +12,7 @@ from kinelex._utils.tables import printable
 from kinelex.cli.terminal import show, show_json, without_passwords
 from kinelex.cli.wildcards import Paths
 from kinelex.errors import SettingError
+from kinelex.networks import DEFAULT_NETWORK
 
 if TYPE_CHECKING:
     from kinelex.subjects.views import Views
@@ -117,6 +118,12 @@ def add_running(parser: ArgumentParser, *, seed: bool = False, cluster: bool = T
         group.add_argument("--cluster", metavar="ADDRESS", help="spread the work over this Dask scheduler's workers")
     group.add_argument("--no-cache", dest="cache", action="store_false", help="neither read nor write the cache")
     group.add_argument("-q", "--quiet", action="store_true", help="print only results, warnings and errors")
+
+
+def add_pretrained(parser: ArgumentParser, *, to_learn: bool = False) -> None:
+    trying = f"also try a pretrained network, by its name on Hugging Face or its folder (default: {DEFAULT_NETWORK})"
+    finding = "where to find the model's pretrained network: a folder, or its name, which allows its download"
+    parser.add_argument("--pretrained", nargs="?", const=True, metavar="NETWORK", help=trying if to_learn else finding)
 
 
 def add_json(parser: ArgumentParser, shape: str) -> None:

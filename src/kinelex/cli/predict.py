@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kinelex._utils.tables import Table, percent
-from kinelex.cli.options import add_json, add_running, add_view, listed_videos
+from kinelex.cli.options import add_json, add_pretrained, add_running, add_view, listed_videos
 from kinelex.cli.terminal import fail, show, show_json
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--min-confidence", type=float, default=0.0, metavar="P", help="say unknown below this probability"
     )
     add_json(parser, "a JSON line a video")
+    add_pretrained(parser)
     add_view(parser)
     add_running(parser)
 
@@ -38,7 +39,7 @@ def run(args: Namespace) -> int:
     from kinelex.model.file import load_model
     from kinelex.types import Clip
 
-    model, videos = load_model(args.model), _with_features(clips, args.fps)
+    model, videos = load_model(args.model, args.pretrained), _with_features(clips, args.fps)
     rows, failures = [], 0
     for prediction, video in zip(predict_clips(model, videos, cache=args.cache), videos, strict=True):
         record = _record(prediction, args.min_confidence)

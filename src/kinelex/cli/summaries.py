@@ -15,8 +15,24 @@ _LEARNED = 0.3  # the held-out F1 under which a behaviour's events are mostly wr
 
 def describe(model: "Model", path: object) -> list[object]:
     """What `train` ends with."""
-    if model.summary.estimate:
-        return _of_recordings(model, model.summary.estimate, path)
+    estimate = model.summary.estimate
+    parts = _of_recordings(model, estimate, path) if estimate else _of_clips(model, path)
+    return parts if model.summary.network_weight is None else [*parts, _of_network(model)]
+
+
+def _of_network(model: "Model") -> str:
+    if model.network is None:
+        return (
+            "The pretrained network did not clearly improve the held-out scores, so its weight is 0. "
+            "The model needs neither the network nor PyTorch."
+        )
+    return (
+        f"The pretrained network has a weight of {model.summary.network_weight:g} beside motion's 1. "
+        f"Wherever it is used, the model needs {model.network.network} and the extra `pretrained`."
+    )
+
+
+def _of_clips(model: "Model", path: object) -> list[object]:
     summary = model.summary
     counts = ", ".join(f"{label} ({count})" for label, count in zip(model.labels, summary.counts, strict=True))
     wrote = f"Wrote {path}: a {model.method} model of {sum(summary.counts)} clips: {counts}."

@@ -13,6 +13,7 @@ from kinelex._utils.validation import require
 from kinelex.classify.channels import Channel
 from kinelex.features.base import Extractor
 from kinelex.features.points import Features
+from kinelex.features.pretrained import Pretrained
 from kinelex.types import Array
 
 
@@ -75,6 +76,11 @@ def channels_of(streams: Streams) -> list[Channel]:
 
 def extractors_of(streams: Streams) -> tuple[Extractor, ...]:
     return tuple(stream.extractor for stream in streams)
+
+
+def network_of(streams: Streams) -> Pretrained | None:
+    """A pretrained network's stream is always the last."""
+    return last if isinstance(last := streams[-1].extractor, Pretrained) else None
 
 
 def merged(encoding: Encoding, statistics: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinelex._utils.archive import stored
 from kinelex._utils.validation import require, require_number
-from kinelex.encodings.base import Streams, extractors_of
+from kinelex.encodings.base import Streams, extractors_of, network_of
 from kinelex.features.spans import Planner
 from kinelex.types import Array
 
@@ -56,7 +56,8 @@ class Grid:
     def planner(self, streams: Streams) -> Planner:
         steps = self.overhang + self.period * max(stream.extractor.pause for stream in streams)
         margin = steps * self.step + max(stream.encoding.reach for stream in streams)
-        return Planner(self.step, self.period, margin, extractors_of(streams))
+        network = network_of(streams)
+        return Planner(self.step, self.period, margin, extractors_of(streams), network.run if network else 1)
 
     def by_step(self, of_windows: list[Array], count: int) -> Array:
         """`(count, scales · columns)` from each scale's `(windows, columns)`, which start on the same step."""

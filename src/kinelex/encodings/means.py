@@ -1,4 +1,4 @@
-"""The encoding of descriptors that are each of a whole subject: their mean, beside that of the training data."""
+"""The encoding of descriptors that are each of a whole view: their mean, beside that of the training data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,7 +60,22 @@ class MeanEncoding:
         return np.concatenate([means[:, columns == self.mirror_order], one + other, one - other], axis=1)
 
 
-def fit_mean_encoding(videos: Sequence[Features], weights: tuple[float, ...]) -> MeanEncoding:
+@stored("network_encoding", "name mirror_order centre scale weights")
+@dataclass(frozen=True, eq=False)
+class NetworkEncoding(MeanEncoding):
+    """Of a pretrained network's vectors, which describe an empty room as readily as an action."""
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return tuple(channel._replace(is_costly=True) for channel in super().channels)
+
+    def active(self, features: Features) -> Array:
+        return np.zeros(len(features), bool)
+
+
+def fit_mean_encoding(
+    videos: Sequence[Features], weights: tuple[float, ...], kind: type[MeanEncoding] = MeanEncoding
+) -> MeanEncoding:
     """Scaled so that a single descriptor's vector is about 1 long, as those of the other channels are."""
     (name,) = videos[0].channels
     order = videos[0].settings.mirror_order(name).astype(np.int64)
@@ -68,4 +83,4 @@ def fit_mean_encoding(videos: Sequence[Features], weights: tuple[float, ...]) ->
     mean = rows.mean(axis=0)
     centre = (mean + mean[order]) / 2
     spread = float(np.sqrt(np.square(rows - centre).sum(axis=1).mean()))
-    return MeanEncoding(name, order, centre, 1 / max(spread, 0.05), weights)
+    return kind(name, order, centre, 1 / max(spread, 0.05), weights)

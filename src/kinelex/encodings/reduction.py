@@ -9,7 +9,7 @@ from kinelex._utils.archive import stored
 from kinelex.classify.channels import Channel, channel_slices, parity_slices
 from kinelex.types import Array
 
-_DIMENSIONS = 360  # in all
+_DIMENSIONS = 360  # in all. A costly channel comes on top, so that the others lose nothing by its trial.
 _ODD_SHARE = 1 / 6  # few behaviours have a direction, and that shows in the first axes
 
 
@@ -46,7 +46,7 @@ def fit_reduction(vectors: Array, channels: Sequence[Channel], seed: int) -> Red
         # In the order that it has from the cache or on a cluster's worker, since BLAS rounds by the order in memory.
         return np.ascontiguousarray(randomized_svd(block, min(count, len(block)), n_iter=2, random_state=seed)[2])
 
-    each = _DIMENSIONS // len(channels)
+    each = _DIMENSIONS // sum(not channel.is_costly for channel in channels)
     found = []
     for channel, (even, odd) in zip(channels, parity_slices(channels), strict=True):
         odd_count = round(_ODD_SHARE * each) if channel.odd else 0

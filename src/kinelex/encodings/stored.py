@@ -3,7 +3,7 @@
 from kinelex.coding.gaussians import Mixture
 from kinelex.encodings.base import Stream
 from kinelex.encodings.fisher import FisherEncoding
-from kinelex.encodings.means import MeanEncoding
+from kinelex.encodings.means import MeanEncoding, NetworkEncoding
 from kinelex.encodings.rooms import Room
 from kinelex.encodings.shape import Scenery, ShapeEncoding
 from kinelex.encodings.structure import Neighbourhood, PointLayer, StructureEncoding
@@ -23,4 +23,5 @@ STREAM_CLASSES = (
     Scenery,
     Room,
     MeanEncoding,
+    NetworkEncoding,
 )

@@ -10,6 +10,7 @@ from kinelex.evaluation.clips import evaluate_clips
 from kinelex.evaluation.recordings import evaluate_recordings
 from kinelex.evaluation.results import Evaluation
 from kinelex.evaluation.splits import check_cv, split
+from kinelex.features.pretrained import Pretrained
 from kinelex.recognizer import Recognizer
 from kinelex.training.corpus import Corpus, on_readable
 from kinelex.training.examples import TrainingSet, training_set
@@ -82,8 +83,12 @@ def compare(
 
 def settings_of(recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
     """What a result records of its recipe. Bad settings are refused here."""
-    extractor: Any = recipe.streams(data)[0].extractor
-    return {**recipe.method.settings(), "features": extractor.kind, **asdict(extractor), "seed": recipe.seed}
+    plans = recipe.streams(data)
+    extractor: Any = plans[0].extractor
+    settings = {**recipe.method.settings(), "features": extractor.kind, **asdict(extractor), "seed": recipe.seed}
+    if isinstance(network := plans[-1].extractor, Pretrained):
+        settings["pretrained"] = network.network
+    return settings
 
 
 def _run(

@@ -25,10 +25,16 @@ class Extractor(Protocol):
     """The settings of one kind of features, as a frozen, stored dataclass."""
 
     kind: ClassVar[str]
-    channels: ClassVar[dict[str, int]]  # the length of each descriptor
     descriptor_type: ClassVar[type]
-    interval: ClassVar[int]  # frames between the moments that it describes, where that is more than a step
     pause: ClassVar[int]  # steps without points that still count as activity
+
+    @property
+    def channels(self) -> dict[str, int]:
+        """The length of each descriptor."""
+
+    @property
+    def interval(self) -> int:
+        """Frames between the moments that it describes, where that is more than a step."""
 
     @property
     def size(self) -> int | None:

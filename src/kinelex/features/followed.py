@@ -21,7 +21,7 @@ from kinelex.types import Array
 if TYPE_CHECKING:
     from kinelex.video import FrameBlock
 
-PLACELESS = ("posture", "movement")  # kinds whose points belong to no one place in the picture
+PLACELESS = ("posture", "movement", "pretrained")  # kinds whose points belong to no one place in the picture
 _STRIDE = 2  # frames
 _CELL = 6  # pixels
 _GRID = 8  # places each way

@@ -119,7 +119,7 @@ def _blank(features: Features, feed: Feed) -> Features:
 
 def _through_cache(clip: Clip, feeds: list[Feed], cache: Cache, identity: Identity) -> Iterator[tuple[int, Features]]:
     frames = identity.key(replace(clip, crop=None, focus=None))
-    version = code_version("features", "subjects")
+    version = code_version("features", "subjects", "networks")
     keys = [(frames, feed.crop, feed.focus and feed.focus.digest, feed.extractor, version) for feed in feeds]
     missing = []
     for index, key in enumerate(keys):

@@ -28,13 +28,14 @@ class Span:
 class Planner:
     """Steps are `step` seconds long, and each depends on the `extractors`' points within `margin` seconds.
 
-    Spans begin on multiples of `period` steps.
+    Spans begin on multiples of `period` steps, and their reading on multiples of `run` frames.
     """
 
     step: float
     period: int
     margin: float
     extractors: tuple[Extractor, ...]
+    run: int = 1
 
     def spans(self, clip: Clip, length: float, steps: int) -> list[Span]:
         """Cut a clip on the multiples of `steps`. `length` is its video's `seekable_length`."""
@@ -51,7 +52,8 @@ class Planner:
     def span(self, clip: Clip, first: int, stop: int | None) -> Span:
         rate = self.extractors[0].rate or _SLOWEST
         margin = self.margin + (max(map(reach_of, self.extractors)) + _BLOCK) / rate
-        start = max(first * self.step - margin, clip.start or 0.0)
+        start = math.floor((first * self.step - margin) * rate / self.run) * self.run / rate
+        start = max(start, clip.start or 0.0)
         start = math.floor(start * rate / _BLOCK) * _BLOCK / rate
         end = min(math.inf if stop is None else stop * self.step + margin, clip.end or math.inf)
         return Span(replace(clip, start=start or None, end=None if end == math.inf else end), first, stop)

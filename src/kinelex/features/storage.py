@@ -8,12 +8,13 @@ from kinelex._utils.archive import ArchiveError, FileKind, Record
 from kinelex.errors import DataError, SettingError
 from kinelex.features.followed import Movement, Posture
 from kinelex.features.points import Features
+from kinelex.features.pretrained import Pretrained
 from kinelex.features.settings import Dense, Stip
 from kinelex.features.shape import Shape
 from kinelex.features.stipdet import read_stipdet, write_stipdet
 from kinelex.types import PathLike
 
-EXTRACTORS = (Dense, Stip, Shape, Posture, Movement)  # every extractor that a file may name
+EXTRACTORS = (Dense, Stip, Shape, Posture, Movement, Pretrained)  # every extractor that a file may name
 
 
 def extractor_from_format_1(old: Record) -> Record:

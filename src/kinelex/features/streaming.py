@@ -11,6 +11,7 @@ from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.features.base import Extraction, Extractor, Overview
 from kinelex.features.light import REACH, LightFilter
 from kinelex.features.points import BACKDROP_SIDE, Features
+from kinelex.features.pretrained import Pretrained
 from kinelex.types import FOLLOWING, Array, Cell, Clip, Crop
 from kinelex.video import FrameBlock, View, overview, read_views
 
@@ -33,8 +34,10 @@ class Feed(NamedTuple):
 
 
 def views_of(feeds: Sequence[Feed]) -> list[View]:
-    """The views to decode. Extractors that take the same frames share one."""
-    return list(dict.fromkeys(feed.view for feed in feeds))
+    """The views to decode. Extractors that take the same frames share one, with snapshots if any wants them."""
+    spacings = {feed.view: feed.extractor.spacing for feed in feeds if isinstance(feed.extractor, Pretrained)}
+    views = dict.fromkeys(feed.view for feed in feeds)
+    return [view._replace(snapshot_interval=spacings.get(view, 0)) for view in views]
 
 
 def reach_of(extractor: Extractor) -> int:
@@ -54,7 +57,7 @@ def extract_feeds(
     feeds: Sequence[Feed], blocks: Iterable[tuple[int, FrameBlock]], overviews: Callable[[], list[Array]] | None = None
 ) -> Iterator[tuple[int, Features]]:
     """The same from blocks of `views_of(feeds)`. A damaged video gives all up to the damage, which is then raised."""
-    views = views_of(feeds)
+    views = dict.fromkeys(feed.view for feed in feeds)
     branches: list[list[_Branch]] = [[] for _ in views]
     for number, view in enumerate(views):
         for light in (False, True):

@@ -26,6 +26,7 @@ from kinelex.methods import Method
 from kinelex.model.file import load_model, save_model
 from kinelex.model.model import Model
 from kinelex.timeline.events import Rules
+from kinelex.training.pruning import without_unused_network
 from kinelex.training.recipe import Recipe
 from kinelex.types import Clip, Crop, PathLike, Timeline
 
@@ -49,7 +50,7 @@ class Labeller(Marker):
         path: The table of labels. It is read if it is there, and each mark is saved to it at once.
         labels: Behaviours to begin with. Any other is added by marking it.
         model: A model file, whose guesses are used until the labels can replace them.
-        method, size, rate, random_state, n_jobs, cache: As for `Recognizer`.
+        method, size, rate, pretrained, random_state, n_jobs, cache: As for `Recognizer`.
     """
 
     def __init__(
@@ -62,13 +63,15 @@ class Labeller(Marker):
         method: str | Method = "motion",
         size: int | None = None,
         rate: float | None = None,
+        pretrained: bool | PathLike | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
         self._settings = {"method": method, "size": size, "rate": rate, "random_state": random_state, "cache": cache}
+        self._settings["pretrained"] = pretrained
         self._recipe, self.n_jobs = Recipe.of(self._settings), n_jobs
-        self._given_model = None if model is None else load_model(model)
+        self._given_model = None if model is None else load_model(model, pretrained)
         sources = videos if isinstance(videos, Iterable) and not isinstance(videos, str) else [videos]
         clips = [clip for own in sources for clip in ([own] if isinstance(own, Clip) else list_videos([own]))]
         self._fitting = threading.Lock()
@@ -217,7 +220,7 @@ class Labeller(Marker):
         """A recogniser that is fitted on every mark so far."""
         from kinelex.recognizer import Recognizer  # scikit-learn is slow to import
 
-        return Recognizer(**self._settings, n_jobs=self.n_jobs)._adopt(self._final_model())
+        return Recognizer(**self._settings, n_jobs=self.n_jobs)._adopt(without_unused_network(self._final_model()))
 
     @property
     def outputs(self) -> Finished:
@@ -234,7 +237,7 @@ class Labeller(Marker):
         marks = [own for _, own in self.all_marks()]
         with using_jobs(self.n_jobs):
             write_final_events(paths.events, list(self._timelines(guesser)), marks)
-        save_model(paths.model, guesser.model)
+        save_model(paths.model, without_unused_network(fitted))
         return paths
 
     def _timelines(self, guesser: StoredGuesser) -> Iterator[Timeline]:

@@ -13,12 +13,14 @@ import numpy as np
 from kinelex._utils.validation import require_choice
 from kinelex.classify.channels import Channel
 from kinelex.encodings.base import Encoding
+from kinelex.errors import SettingError
 from kinelex.features.base import Extractor
 from kinelex.features.points import Features
 from kinelex.features.settings import USUAL_RATE, Stip
 
 if TYPE_CHECKING:
     from kinelex.classify.examples import Fit, Labelled
+    from kinelex.features.pretrained import Choice
 
 
 class Sampling(NamedTuple):
@@ -82,6 +84,10 @@ class Method(ABC):
     def streams(self, extractor: Extractor) -> list[StreamPlan]:
         """The feature streams, of which the first is that of motion, from this extractor."""
         return [StreamPlan(extractor, self.sampling, self.fit_encoding)]
+
+    def network_stream(self, extractor: Extractor, network: "Choice", interval: int) -> StreamPlan:
+        """One more stream: a pretrained network's, which looks at the same view every `interval` frames."""
+        raise SettingError(f"a pretrained network adds to the method motion; {self.name} stays as it was published")
 
     @abstractmethod
     def fit_encoding(self, sample: Sample, seed: int) -> Encoding:

@@ -15,11 +15,13 @@ from kinelex.types import FOLLOWING
 
 if TYPE_CHECKING:
     from kinelex.classify.examples import Fit, Labelled
+    from kinelex.features.pretrained import Choice
 
 _SHAPE_SAMPLING = Sampling(90_000, "moments")
 _MEAN_SAMPLING = Sampling(4000)
 _POSTURE_WEIGHTS = (4.0, 1.0, 16.0)  # beside motion, which is of less use where the body holds still in its box
 _MOVEMENT_WEIGHTS = (0.2, 0.0, 1.0)
+_NETWORK_WEIGHTS = (0.0, 0.2, 1.0)
 
 
 @dataclass
@@ -61,6 +63,11 @@ class Motion(Method):
         movement = StreamPlan(Movement(*frames), _MEAN_SAMPLING, partial(_fit_mean, _MOVEMENT_WEIGHTS))
         return [posture, movement] if self.shape else [movement]
 
+    def network_stream(self, extractor: Extractor, network: "Choice", interval: int) -> StreamPlan:
+        from kinelex.features.pretrained import Pretrained
+
+        return StreamPlan(Pretrained.beside(extractor, network, interval), _MEAN_SAMPLING, _fit_network)
+
     def fit_encoding(self, sample: Sample, seed: int) -> Encoding:
         from kinelex.encodings.fisher import fit_fisher_encoding
 
@@ -76,6 +83,12 @@ def _fit_mean(weights: tuple[float, ...], sample: Sample, seed: int) -> Encoding
     from kinelex.encodings.means import fit_mean_encoding
 
     return fit_mean_encoding(sample.videos, weights)
+
+
+def _fit_network(sample: Sample, seed: int) -> Encoding:
+    from kinelex.encodings.means import NetworkEncoding, fit_mean_encoding
+
+    return fit_mean_encoding(sample.videos, _NETWORK_WEIGHTS, NetworkEncoding)
 
 
 def _fit_shape(sample: Sample, seed: int) -> Encoding:

@@ -1,5 +1,7 @@
 """The model file."""
 
+from dataclasses import replace
+
 from kinelex._utils.archive import ArchiveError, FileKind
 from kinelex.classify.familiarity import Familiarity
 from kinelex.classify.scorers import KernelScorer, LinearScorer
@@ -25,9 +27,19 @@ def save_model(path: PathLike, model: Model) -> None:
     MODEL_FILE.write(path, model)
 
 
-def load_model(path: PathLike) -> Model:
-    """Read a model file of any format. It runs no code, and is checked before anything uses it."""
-    return read_model(path)[0]
+def load_model(path: PathLike, pretrained: bool | PathLike | None = None) -> Model:
+    """Read a model file of any format. It runs no code, and is checked before anything uses it.
+
+    If it needs a network, that is opened now, so that no job fails halfway. `pretrained` says where to find it.
+    """
+    model = read_model(path)[0]
+    if model.network is None:
+        return model
+    if not pretrained:
+        model.network.open()
+        return model
+    *others, last = model.streams
+    return replace(model, streams=(*others, replace(last, extractor=model.network.found_at(pretrained))))
 
 
 def read_model(path: PathLike) -> tuple[Model, int]:

@@ -10,11 +10,12 @@ from kinelex._utils.validation import require, require_choice, require_number, r
 from kinelex.classify.channels import Channel
 from kinelex.classify.familiarity import Familiarity
 from kinelex.classify.scorers import Scorer
-from kinelex.encodings.base import Stream, Streams, channels_of, extractors_of
+from kinelex.encodings.base import Stream, Streams, channels_of, extractors_of, network_of
 from kinelex.encodings.grid import Grid
 from kinelex.errors import VideoError
 from kinelex.features.base import Extractor
 from kinelex.features.points import BACKDROP_SIDE
+from kinelex.features.pretrained import Pretrained
 from kinelex.model.footage import Footage
 from kinelex.model.summary import Summary
 from kinelex.timeline.heads import Segmenter
@@ -80,6 +81,11 @@ class Model:
     @property
     def extractors(self) -> tuple[Extractor, ...]:
         return extractors_of(self.streams)
+
+    @property
+    def network(self) -> Pretrained | None:
+        """The pretrained network that it needs, if any."""
+        return network_of(self.streams)
 
     @property
     def framing(self) -> str:

@@ -54,3 +54,11 @@ class Summary:
         require(is_whole, "the summary is malformed")
         if self.accuracy is not None:
             require_number("accuracy", self.accuracy, 0, 1)
+
+    @property
+    def network_weight(self) -> float | None:
+        """What a pretrained network counts for, beside 1 for motion. None if none was tried."""
+        if by_label := self.choices.get("pretrained_weights"):
+            return float(max(by_label.values()))
+        weight: float | None = self.choices.get("channel_weights", {}).get("pretrained")
+        return weight

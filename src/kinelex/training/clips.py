@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from kinelex._utils.parallel import map_jobs, map_threads
 from kinelex.classify.calibration import fit_inverse_temperature
 from kinelex.classify.examples import Fit, Labelled
 from kinelex.classify.familiarity import fit_familiarity
-from kinelex.classify.scorers import LinearScorer, Scorer
 from kinelex.encodings.base import Stream, Streams, channels_of, extractors_of
 from kinelex.encodings.clips import ClipPooler, PooledClip
 from kinelex.encodings.grid import Grid, Scale
@@ -28,6 +27,7 @@ from kinelex.timeline.clips import clip_segmenter
 from kinelex.training.corpus import Corpus, Part, Samples, readable, with_points
 from kinelex.training.examples import TrainingSet
 from kinelex.training.footage import footage_of
+from kinelex.training.pruning import of_streams, scorer_of_streams
 from kinelex.training.recipe import Recipe
 from kinelex.types import Array
 
@@ -144,8 +144,9 @@ def _finish(method: Method, variant: Method, fold: ClipFold, streams: Streams, p
     pooled.clear()  # its vectors are copied
     data = fold.labelled(vectors[: len(training)])
     fit = variant.fit_classifier(data, channels_of(streams))
-    streams, scorer = _without_unused(streams, fit)
-    vectors = vectors[:, : scorer.shape[1]]
+    used = _used_streams(streams, fit)
+    vectors, scorer = of_streams(vectors, streams, used), scorer_of_streams(fit.scorer, streams, used)
+    streams, active = tuple(compress(streams, used)), active[:, used]
     data = replace(data, vectors=vectors[: len(training)])
 
     members = np.eye(len(labels), dtype=np.float32)[data.y]
@@ -158,9 +159,7 @@ def _finish(method: Method, variant: Method, fold: ClipFold, streams: Streams, p
         backdrops=[(group, own) for group, own in zip(data.groups, backdrops, strict=True) if own is not None],
     )
     inverse_temperature = fit_inverse_temperature(fit.held_out, data)
-    segmenter = clip_segmenter(
-        inverse_temperature, members.T @ active[:, : len(streams)] / members.sum(axis=0)[:, None]
-    )
+    segmenter = clip_segmenter(inverse_temperature, members.T @ active / members.sum(axis=0)[:, None])
     firsts = [fold.samples[row][0] for row in fold.train]
     model = Model(
         method=method.name,
@@ -180,15 +179,9 @@ def _finish(method: Method, variant: Method, fold: ClipFold, streams: Streams, p
     return Trained(model, variant, data, vectors[len(training) :])
 
 
-def _without_unused(streams: Streams, fit: Fit) -> tuple[Streams, Scorer]:
-    """A stream that counts for nothing is left out of the model, which then does not pay for it."""
+def _used_streams(streams: Streams, fit: Fit) -> list[bool]:
     weights = fit.choices.get("channel_weights", {})
-    while len(streams) > 1 and not any(weights[channel.name] for channel in streams[-1].encoding.channels):
-        streams = streams[:-1]
-    if not isinstance(fit.scorer, LinearScorer):
-        return streams, fit.scorer
-    length = sum(stream.length for stream in streams)
-    return streams, replace(fit.scorer, weights=np.ascontiguousarray(fit.scorer.weights[:, :length]))
+    return [any(weights.get(channel.name, 1) for channel in stream.encoding.channels) for stream in streams]
 
 
 def _grid(seconds: float, rate: float) -> Grid:

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from kinelex._utils.validation import require_choice, require_number
+from kinelex._utils.validation import require, require_choice, require_number
+from kinelex.datasets.videos.lengths import header_length
 from kinelex.errors import VideoError
 from kinelex.features.base import Extractor
 from kinelex.features.points import Features, Video
+from kinelex.features.pretrained import Choice
 from kinelex.features.settings import USUAL_RATE, as_extractor
 from kinelex.methods import Method, as_method
 from kinelex.methods.base import StreamPlan
@@ -25,6 +27,8 @@ _TIME_LAPSE = 8.0  # frames a second; footage slower than this keeps its own rat
 _FRAMES_A_BOUT = 24  # that the briefest behaviour should usually last, where the video has them
 _FASTEST = 800.0
 _BOX_SIZE = 72  # working pixels, of which a followed body is 40
+_INTERVAL_IN_RECORDINGS, _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 36, 12, 48  # frames
+_MOST_MOMENTS = 4  # of a usual clip
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,12 @@ class Recipe:
     cache: bool = True
     skip_unreadable: bool = False
     upright: bool | None = None
+    pretrained: Choice | None = None
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> "Recipe":
         """From a `Recognizer`'s parameters, or some of them."""
-        same = ("features", "size", "rate", "cache", "skip_unreadable", "upright")
+        same = ("features", "size", "rate", "cache", "skip_unreadable", "upright", "pretrained")
         return cls(
             method=as_method(parameters["method"]),
             seed=as_seed(parameters.get("random_state", 0)),
@@ -56,7 +61,10 @@ class Recipe:
         extractor = self._extractor(data, extracted)
         self.method.check(extractor)
         streams = self.method.streams(extractor)
-        return streams if extracted is None else streams[:1]
+        if self.pretrained is None or self.pretrained is False:
+            return streams if extracted is None else streams[:1]
+        require(extracted is None, "a pretrained network needs the videos themselves, not their extracted features")
+        return [*streams, self.method.network_stream(extractor, self.pretrained, _moment_interval(data, extractor))]
 
     def _extractor(self, data: TrainingSet, extracted: Features | None) -> Extractor:
         features = self.features or self.method.default_features
@@ -109,6 +117,22 @@ def _working_rate(data: TrainingSet) -> float:
     while rate * briefest < _FRAMES_A_BOUT and 2 * rate <= min(1.05 * own, _FASTEST):
         rate *= 2
     return rate
+
+
+def _moment_interval(data: TrainingSet, extractor: Extractor) -> int:
+    """Frames from one of a network's looks to the next: a few in a clip, and one in a short window of a recording."""
+    if not all(row.label for row in data.rows):
+        return _INTERVAL_IN_RECORDINGS
+    seconds = median(_seconds(row.video) for row in data.rows[:: max(len(data) // 15, 1)])
+    interval = _SHORTEST_INTERVAL
+    while seconds * (extractor.rate or USUAL_RATE) > _MOST_MOMENTS * interval and interval < _LONGEST_INTERVAL:
+        interval *= 2
+    return interval
+
+
+def _seconds(video: Video) -> float:
+    assert isinstance(video, Clip)
+    return (video.end or header_length(video) or 0.0) - (video.start or 0.0)
 
 
 def _own_rate(video: Video) -> float | None:

@@ -14,6 +14,7 @@ from kinelex.model.model import Model
 from kinelex.timeline.judging import needed_time
 from kinelex.training.corpus import Corpus
 from kinelex.training.examples import Row, TrainingSet
+from kinelex.training.pruning import without_unused_network
 from kinelex.training.recipe import Recipe
 from kinelex.training.refitting import Encoded, fit_on_windows
 from kinelex.training.windows import Encoder, RowSpan, encode, fit_encoder, spans_over
@@ -70,7 +71,7 @@ def train_on_recordings(
         settings = recipe.method.settings()
         picked = {name: value for name, value in best.summary.settings.items() if value != settings[name]}
         summary = replace(best.summary, settings=settings, choices=best.summary.choices | picked)
-        chosen.append(replace(best, summary=summary))
+        chosen.append(without_unused_network(replace(best, summary=summary)))
     return chosen
 
 

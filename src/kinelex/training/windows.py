@@ -21,6 +21,7 @@ from kinelex.encodings.stored import STREAM_CLASSES
 from kinelex.encodings.windows import WindowPooler, Windows
 from kinelex.errors import VideoError
 from kinelex.features.points import Features
+from kinelex.features.pretrained import Pretrained
 from kinelex.features.reading import Job
 from kinelex.features.settings import STEP_FRAMES, USUAL_RATE
 from kinelex.features.spans import Planner, Span
@@ -38,7 +39,7 @@ _SAMPLED_SCALES = (Scale(3, 3), Scale(9, 9), Scale(27, 9))  # much like those, a
 _SAMPLED_WINDOWS = 1500
 _SAMPLED_STEPS = 16 * SPAN_STEPS  # the most that a dictionary is drawn from
 _EXAMPLE_STEPS = 21  # what stands for a clip's length, where an encoding needs one
-_MAKERS = ("features", "coding", "encodings", "methods", "training")
+_MAKERS = ("features", "coding", "encodings", "methods", "training", "networks")
 
 
 class RowSpan(NamedTuple):
@@ -103,7 +104,9 @@ def spans_over(clip: Clip, length: float, wanted: Intervals, plans: Sequence[Str
     grid = Grid(step_seconds(plans), SCALES)
     # The encodings are not fitted yet, so their reach is taken to be as long as it can usefully be.
     margin = (grid.overhang + _EXAMPLE_STEPS) * grid.step
-    planner = Planner(grid.step, grid.period, margin, tuple(plan.extractor for plan in plans))
+    # That covers a network's reach too. Left out, it changes nothing in what the other streams learn from.
+    extractors = tuple(plan.extractor for plan in plans if not isinstance(plan.extractor, Pretrained))
+    planner = Planner(grid.step, grid.period, margin, extractors)
     spans = planner.spans(clip, length, SPAN_STEPS)
     if not length and wanted and wanted[-1][1] < math.inf:  # read from its beginning, but no further than needed
         spans = [planner.span(clip, spans[0].first, math.ceil(wanted[-1][1] / grid.step / SPAN_STEPS) * SPAN_STEPS)]
