@@ -1,6 +1,7 @@
 """What a model, a video, a feature file or a data set holds."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,7 +103,7 @@ def _model(path: Path) -> dict[str, Any]:
         "features": {"kind": extractor.kind, **asdict(extractor)},
         "streams": [own.kind for own in model.extractors],
         **_of_network(model),
-        "needs": "; ".join(filter(None, [_needed_views(model), model.network and "the extra `pretrained`"])) or None,
+        "needs": "; ".join(_needs(model)) or None,
         "crop": model.footage.crop and str(Crop(*model.footage.crop)),
         "notes": list(summary.notes),
     }
@@ -117,10 +118,13 @@ def _of_network(model: "Model") -> dict[str, Any]:
     return facts
 
 
-def _needed_views(model: "Model") -> str | None:
+def _needs(model: "Model") -> Iterator[str]:
     if model.framing in FOLLOWING:
-        return f"--follow or --tracks (subjects are seen {model.framing})"
-    return "--crop or --grid" if model.footage.crop else None
+        yield f"--follow or --tracks (subjects are seen {model.framing})"
+    elif model.footage.crop:
+        yield "--crop or --grid"
+    if model.network:
+        yield "the extra `pretrained`"
 
 
 def _of_recordings(model: "Model") -> dict[str, Any]:
