@@ -50,7 +50,7 @@ def x_clip():
         accuracies = []
         for seed in range(_SEEDS):
             predicted = np.empty_like(labels)
-            for train, test in split(training_set(data, None, None), "auto", seed).folds:
+            for train, test in split(training_set(data, None, None, skip_missing=False), "auto", seed).folds:
                 classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
                 predicted[test] = classifier.fit(vectors[train], labels[train]).predict(vectors[test])
             accuracies.append(100 * np.mean(predicted == labels))
