@@ -243,4 +243,21 @@ def test_an_explanation_is_of_one_subject(study, tmp_path):
     view = replace(Views(follow=2).of(folder / "new.mp4")[0], end=6)
     explanation = Recognizer.load(folder / "m.kinelex").explain(view, "walk")
     assert explanation.head_up
-    assert set(explanation.streams) == {"dense"}
+    assert set(explanation.streams) == {"dense", "posture"}
+
+
+def test_an_explanation_points_at_the_posture_that_decides(film):
+    path, still = np.full(24, 80 + 60j), focus_on(track_of(np.full(24, 80 + 60j), -90.0))
+
+    def clip(is_raised, seed):
+        frames = film(
+            [path, path + 10 + 7j][: 1 + is_raised], angles=np.pi / 2, sizes=[1, 0.3][: 1 + is_raised], seed=seed
+        )
+        return Clip(frames, fps=25, focus=still)
+
+    walkers = [replace(clip(False, seed), source=film([path + np.arange(24) / 2], seed=seed)) for seed in range(3)]
+    clips = [*walkers, *(clip(is_raised, seed) for is_raised in (False, True) for seed in range(3))]
+    model = Recognizer(upright=True).fit(clips, np.repeat(["walk", "rest", "raise"], 3))
+    explanation = model.explain(clip(True, 9), "raise")
+    *_, top, left, bottom, right = explanation.places[explanation.effects.argmax()]
+    assert ((top + bottom) / 2, (left + right) / 2) == pytest.approx((0.5 + 7 / 36, 0.5 + 10 / 36), abs=0.13)

@@ -16,7 +16,7 @@ from kinelex.encodings.base import Encoding, merged
 from kinelex.encodings.clips import ClipPooler, PooledClip, part_numbers
 from kinelex.encodings.pieces import Pieces
 from kinelex.errors import VideoError
-from kinelex.features.followed import PLACELESS
+from kinelex.features.followed import POSTURE_GRID, Movement, Posture
 from kinelex.features.points import Features, join
 from kinelex.features.streaming import Feed, read_feeds
 from kinelex.model.model import Model
@@ -36,8 +36,8 @@ class Explanation:
 
     Row `i` of `places` is `(start, end, top, left, bottom, right)`, in seconds and in fractions of the picture (of the
     crop, if any). `effects[i]` is how far the label's score falls, beside the other labels' mean, without that place's
-    points: above 0 speaks for the label, below 0 against. `streams[i]` is the kind of features it is about,
-    such as `dense` or `shape`. For a followed subject the picture is its box, which `head_up` says was turned.
+    points: above 0 speaks for the label, below 0 against. `streams[i]` is the kind of features it is about, such as
+    `dense`, `shape` or `posture`. For a followed subject the picture is its box, which `head_up` says was turned.
     """
 
     clip: Clip
@@ -137,11 +137,14 @@ def label_scores(model: Model, vectors: Array, label: str) -> Array:
 
 def _place_effects(model: Model, streams: Sequence[Features], label: str, whole: bool) -> Iterator[_Effects]:
     """For each stream, the places in which it saw something, and the effect of each."""
-    summed = [_Places(stream.encoding, own, whole) for stream, own in zip(model.streams, streams, strict=True)]
+    summed = [
+        (_PosturePlaces if own.kind == Posture.kind else _Places)(stream.encoding, own, whole)
+        for stream, own in zip(model.streams, streams, strict=True)
+    ]
     vector = np.concatenate([places.vector for places in summed])
     full = label_scores(model, vector[None], label)
     for places, columns in zip(summed, channel_slices([stream.length for stream in model.streams]), strict=True):
-        if places.kind in PLACELESS:
+        if places.kind == Movement.kind:  # it belongs to no place in the picture
             continue
         for at in range(0, len(places.bounds), _BATCH):
             rows = np.arange(at, min(at + _BATCH, len(places.bounds)))
@@ -181,6 +184,28 @@ class _Places:
         lacking = np.repeat(self._total[None], len(places), axis=0)
         lacking[np.arange(len(places)), self._parts[places]] = self._others[places]
         return self._encoding.finish(lacking)
+
+
+class _PosturePlaces:
+    """The same for posture, whose every point covers all places. One is left out by giving it its usual look."""
+
+    def __init__(self, encoding: Encoding, features: Features, whole: bool) -> None:
+        self._encoding, self.kind = encoding, features.kind
+        seconds = _MOMENT / features.rate
+        moments, bins = np.unique(((features.time - features.start) / seconds + 1e-6).astype(int), return_inverse=True)
+        self._by_moment = encoding.statistics(features, bins, len(moments), whole)
+        self._total = self._by_moment.sum(axis=0)
+        self.vector = encoding.finish(self._total[None, None])[0]
+        moment, row, column = np.indices((len(moments), POSTURE_GRID, POSTURE_GRID)).reshape(3, -1)
+        start = features.start + moments[moment] * seconds
+        corners = np.column_stack([row, column, row + 1, column + 1]) / POSTURE_GRID
+        self.bounds = np.column_stack([start, start + seconds, corners])
+
+    def vectors_without(self, places: Array) -> Array:
+        moments, cells = np.divmod(places, POSTURE_GRID**2)
+        bins_a_cell = Posture.channels[Posture.kind] // POSTURE_GRID**2
+        is_own = np.arange(len(self._total)) // bins_a_cell == cells[:, None]
+        return self._encoding.finish((self._total - is_own * self._by_moment[moments])[:, None])
 
 
 def _without_each(statistics: Array, merge: str) -> Array:

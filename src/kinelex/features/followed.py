@@ -21,10 +21,9 @@ from kinelex.types import Array
 if TYPE_CHECKING:
     from kinelex.video import FrameBlock
 
-PLACELESS = ("posture", "movement", "pretrained")  # kinds whose points belong to no one place in the picture
+POSTURE_GRID = 8  # places each way
 _STRIDE = 2  # frames
 _CELL = 6  # pixels
-_GRID = 8  # places each way
 _DIRECTIONS = 8
 _MIRRORED_DIRECTIONS = [4, 3, 2, 1, 0, 7, 6, 5]
 
@@ -51,7 +50,7 @@ class Posture(_OfSubject):
     """Histograms of gradient on a fixed grid over the box. Unlike `Shape`, they need no empty scene."""
 
     kind: ClassVar[str] = "posture"
-    channels: ClassVar[dict[str, int]] = {"posture": _GRID * _GRID * _DIRECTIONS}
+    channels: ClassVar[dict[str, int]] = {"posture": POSTURE_GRID * POSTURE_GRID * _DIRECTIONS}
 
     def __post_init__(self) -> None:
         check_frames(self, 32)
@@ -60,7 +59,7 @@ class Posture(_OfSubject):
         return _SubjectStream(self, first, _postures)
 
     def mirror_order(self, channel: str) -> Array:
-        places = np.arange(self.channels[channel]).reshape(_GRID, _GRID, _DIRECTIONS)
+        places = np.arange(self.channels[channel]).reshape(POSTURE_GRID, POSTURE_GRID, _DIRECTIONS)
         return places[:, ::-1, _MIRRORED_DIRECTIONS].ravel()
 
 
@@ -123,7 +122,7 @@ def _postures(block: "FrameBlock", rows: Array) -> Array:
     cells = np.zeros((len(rows), count, count, _DIRECTIONS), np.float32)
     add_cells(*gradient(filter_space(block.frames[rows], BINOMIAL)), _CELL, cells, 0)
     # A cell is shared between the nearest places, so that a slight shift of the box changes little.
-    distances = (np.arange(count) + 0.5) * _GRID / count - (np.arange(_GRID)[:, None] + 0.5)
+    distances = (np.arange(count) + 0.5) * POSTURE_GRID / count - (np.arange(POSTURE_GRID)[:, None] + 0.5)
     weights = np.maximum(1 - np.abs(distances), 0).astype(np.float32)
     by_row = weights @ (weights @ cells).reshape(len(rows), count, -1)
     return np.asarray(np.maximum(by_row.reshape(len(rows), -1), 0))

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from kinelex.applying.explaining import Explanation
+from kinelex.features.followed import Posture
 from kinelex.features.shape import Shape
 from kinelex.report.lettering import legible, plain
 from kinelex.report.plots.style import INK, ORANGE, SKY
@@ -18,6 +19,8 @@ from kinelex.video import header, write_video
 from kinelex.video.colour import colour_frames
 
 _ROWS = (360, 720)  # small videos grow, so that the marks and the text are sharp
+_WIDEST = 1920  # but a long thin region grows no further than this
+_BOX_ROWS = 540  # of a followed subject
 _FASTEST = 60.0
 _SLACK = 0.1  # seconds; verdicts lie on the model's frames, which may begin after the video's and end before them
 _FULL = 0.95  # the quantile of effects drawn at full strength; the largest is often far beyond the rest
@@ -33,7 +36,8 @@ def write_overlay(path: PathLike, explanation: Explanation) -> None:
 def overlay_frames(explanation: Explanation, fps: float) -> Iterator[Array]:
     """The overlay's RGB frames, `fps` a second: a caption above the picture, and a box on each place that counted."""
     clip = explanation.clip
-    rows = int(np.clip(clip.crop.height if clip.crop else header(clip).height, *_ROWS)) // 2 * 2
+    rows = _rows_of(clip)
+    text_rows = max(rows, _ROWS[0])
     subject = f"{legible(clip.subject)}: " if clip.subject else ""
     marks, verdicts = _Marks(explanation), explanation.verdicts
     starts, ends = np.array([(verdict.start, verdict.end) for verdict in verdicts]).reshape(-1, 2).T
@@ -44,11 +48,19 @@ def overlay_frames(explanation: Explanation, fps: float) -> Iterator[Array]:
         away = np.maximum(starts - time, time - ends).clip(min=0)
         current = [verdicts[i] for i in np.flatnonzero(away <= away.min(initial=_SLACK))]
         text = subject + _caption_text(current, bool(verdicts)) + _warning(clip, time)
-        caption = _caption(text, max(picture.width, rows), rows // 18 * 2)
+        caption = _caption(text, max(picture.width, text_rows), text_rows // 18 * 2)
         page = Image.new("RGB", (caption.width, caption.height + rows), INK)
         page.paste(caption)
         page.paste(picture, ((page.width - picture.width) // 2, caption.height))
         yield np.asarray(page)
+
+
+def _rows_of(clip: Clip) -> int:
+    if clip.focus:
+        return _BOX_ROWS
+    picture = clip.crop or header(clip)
+    rows = min(np.clip(picture.height, *_ROWS), _WIDEST * picture.height / picture.width)
+    return max(int(rows) // 2 * 2, 2)
 
 
 def _warning(clip: Clip, time: float) -> str:
@@ -75,7 +87,7 @@ class _Marks:
                 own /= np.quantile(np.abs(own[own != 0]), _FULL, method="higher")
         kept = np.abs(strengths) >= _FAINTEST
         self._places, self._strengths = places[kept], strengths[kept]
-        self._of_shape = (explanation.streams == Shape.kind)[order][kept]
+        self._of_shape = np.isin(explanation.streams, [Shape.kind, Posture.kind])[order][kept]
         self._starts = np.ascontiguousarray(self._places[:, 0])
         self._longest = float((places[:, 1] - places[:, 0]).max(initial=0))
 
@@ -93,7 +105,7 @@ class _Marks:
 
 
 def _draw_mark(pen: ImageDraw.ImageDraw, box: Sequence[float], strength: float, of_shape: bool) -> None:
-    """A box for motion or a disc for shape, with a plus or a minus, so that colour is not the only cue."""
+    """A box for motion or a disc for shape or posture, with a plus or a minus, so that colour is not the only cue."""
     unit = max(round((box[3] - box[1]) / 30), 1)
     left, top = round(box[0]) + unit // 2, round(box[1]) + unit // 2
     right, bottom = max(round(box[2]) - unit, left), max(round(box[3]) - unit, top)

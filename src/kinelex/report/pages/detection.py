@@ -41,8 +41,8 @@ def detection_page(
     headline = f"Found {counted(events, 'event')} in {duration(seconds)} of {_counted(timelines)}."
     if errors:
         headline += f" {len(errors):,} could not be read to the end."
-    if unlike := sum(bool(timeline.unlike) for timeline in timelines):
-        headline += f" Unlike the training data: {counted(unlike, 'recording')}."
+    if unlike := [timeline for timeline in timelines if timeline.unlike]:
+        headline += f" Unlike the training data: {_counted(unlike)}."
     return {
         "title": "Detected events",
         "headlines": [headline],
@@ -65,7 +65,7 @@ def _subject_table(timelines: Sequence[Timeline]) -> Table:
     for timeline in timelines:
         if timeline.clip.subject:
             by_name[timeline.clip.subject].append(timeline)
-    labels = sorted({row["label"] for row in totals(timelines)}, key=label_order)
+    labels = sorted({row["label"] for row in totals(timelines) if row["count"]}, key=label_order)
     rows = []
     for name in sorted(by_name, key=natural_key)[:MOST_RECORDINGS]:
         cells = {
@@ -73,7 +73,7 @@ def _subject_table(timelines: Sequence[Timeline]) -> Table:
             for row in totals(by_name[name])
             if row["count"]
         }
-        rows.append([name, *(cells.get(label, "–") for label in labels)])
+        rows.append([name, *(cells.get(label, "0") for label in labels)])
     notes = ["The number of events and their total time."]
     if any(len(own) > 1 for own in by_name.values()):
         notes.append("Each name is pooled over its videos.")
@@ -84,11 +84,11 @@ def _subject_table(timelines: Sequence[Timeline]) -> Table:
 
 def _paragraph(timelines: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]) -> str:
     seconds = sum(timeline.end - timeline.start for timeline in timelines)
-    unlike = sum(bool(timeline.unlike) for timeline in timelines)
+    unlike = [timeline for timeline in timelines if timeline.unlike]
     methods = methods_text.methods(
         f"Events were detected in {duration(seconds)} of {_counted(timelines)}, and not reviewed.",
         *(_of_model(model) if model else ()),
-        f"The accuracy on {counted(unlike, 'recording')} unlike the training data is unknown." if unlike else "",
+        f"The accuracy on {_counted(unlike)} unlike the training data is unknown." if unlike else "",
         settings={**(model.summary.settings if model else {}), **rules},
     )
     return str(methods["text"])
