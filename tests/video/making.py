@@ -7,6 +7,7 @@ import numpy as np
 
 from kinelex import Clip
 from kinelex.video import read_frames
+from kinelex.video.releases import ONE_THREAD
 
 FAST = {
     "libx264": {"preset": "veryfast", "crf": "18"},
@@ -47,7 +48,7 @@ def fill(container, stream, frames, times=None):
         context = stream.codec_context
         levels = "JPEG" if context.pix_fmt.startswith(("gray", "yuvj", "rgb", "bgr")) else "MPEG"
         frame = frame.reformat(
-            context.width, context.height, context.pix_fmt, src_color_range="JPEG", dst_color_range=levels, threads=1
+            context.width, context.height, context.pix_fmt, src_color_range="JPEG", dst_color_range=levels, **ONE_THREAD
         )
         frame.pts = index if times is None else round(times[index] * 1000)
         container.mux(stream.encode(frame))

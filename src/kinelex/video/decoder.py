@@ -12,13 +12,12 @@ from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.types import Clip
 from kinelex.video.clock import Clock
 from kinelex.video.luma import Luma
+from kinelex.video.releases import ANY_METADATA, PROBES_WITH_OPTIONS, SAFE_FORMATS
 from kinelex.video.shortcuts import choose_shortcuts
 from kinelex.video.source import MAX_PIXELS, Picture, View, check_size
 
 _WITHOUT_TIMES = frozenset({"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "m4v"})
 _LIMITS = {"max_pixels": str(MAX_PIXELS)}
-# PyAV 18 refuses a file whose title is not UTF-8 unless told otherwise. Later versions have no such argument.
-_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def open_container(address: str, protocols: str, options: dict[str, str] | None = None, **more: Any) -> InputContainer:
@@ -26,9 +25,9 @@ def open_container(address: str, protocols: str, options: dict[str, str] | None 
     container: InputContainer = av.open(
         address,
         "r",
-        container_options={"protocol_whitelist": protocols, **(options or {})},
-        options={**_LIMITS, "threads": "1"},
-        **(more | _ANY_METADATA),
+        container_options={"protocol_whitelist": protocols, **SAFE_FORMATS, **(options or {})},
+        options={**_LIMITS, "threads": "1"} if PROBES_WITH_OPTIONS else {},
+        **(more | ANY_METADATA),
     )
     return container
 

@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from kinelex.types import Array
+from kinelex.video.releases import ONE_THREAD
 from kinelex.video.source import Layout
 
 
@@ -40,7 +41,7 @@ class Luma:
         self._orientation: tuple[int, bool] | None = None
 
     def colours(self, frame: av.VideoFrame) -> Array:
-        values = self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        values = self._to_rgb.reformat(frame, format="rgb24", **ONE_THREAD).to_ndarray()
         return values[::-1] if self._oriented(frame)[1] else values
 
     def _oriented(self, frame: av.VideoFrame) -> tuple[int, bool]:
@@ -54,7 +55,7 @@ class Luma:
         if (bits := _luma_bits(name)) is None:
             bits = 16 if frame.format.components[0].bits > 8 else 8
             name = "gray16le" if bits == 16 else "gray"
-            frame = self._reformatter.reformat(frame, format=name, dst_color_range=ColorRange.JPEG, threads=1)
+            frame = self._reformatter.reformat(frame, format=name, dst_color_range=ColorRange.JPEG, **ONE_THREAD)
         key = (name, frame.width, frame.height, frame.color_range, interlaced)
         if (layout := self._layouts.get(key)) is None:
             full = frame.color_range == ColorRange.JPEG or name.startswith(("gray", "yuvj"))
