@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,4 +68,6 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
                     raise OutputError(f"cannot write {path}: it is read-only")
                 warn_if_in_use(path)
             folder = next(parent for parent in path.resolve().parents if parent.exists())
-            tempfile.TemporaryFile(dir=folder).close()
+            trial = scratch_in(folder)  # not `tempfile`, which on Windows tries a forbidden folder for hours
+            trial.touch()
+            trial.unlink()
