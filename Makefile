@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test lint lint-js bench install-check
+.PHONY: demo test lint lint-js bench install-check wine-check
 
 demo: .venv/has-kinelex
 	$(BIN)/kinelex demo
@@ -34,6 +34,28 @@ install-check:
 	"$$work/env/bin/pip" wheel --quiet --no-deps --wheel-dir "$$work" . && \
 	cd "$$work" && env/bin/pip install --quiet --no-compile ./*.whl && \
 	KINELEX_CACHE_DIR=cache env/bin/kinelex demo
+
+# Runs the demo and every command on Windows' Python. It needs Wine and micromamba, and is no part of `make test`.
+# Wine's own C runtime lacks functions that NumPy calls, so it gets the one that comes with this Python.
+# Its output goes through a pipe, since Python cannot start under Wine with a file for that.
+WINE_FOLDER ?= $(HOME)/.cache/kinelex-wine
+WINE_TESTS ?= tests/systems/smoke.py tests/cli/test_windows.py
+WINE := WINEPREFIX="$(WINE_FOLDER)/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml=" wine
+WINE_PYTHON := $(WINE) "$(WINE_FOLDER)/python/python.exe"
+
+wine-check: SHELL := bash -o pipefail
+wine-check: $(WINE_FOLDER)/has-python
+	$(WINE_PYTHON) -m pip install --quiet --no-compile --no-warn-script-location ".[dev]" 2>&1 | cat
+	$(WINE_PYTHON) -m pytest $(WINE_TESTS) 2>&1 | cat
+
+# Python 3.12 asks Windows for its version in a way that Wine 8 lacks. Wine would take the folder lib for Lib.
+$(WINE_FOLDER)/has-python:
+	micromamba create --yes --quiet --platform win-64 --prefix "$(WINE_FOLDER)/python" \
+		--override-channels --channel conda-forge python=3.11
+	rm -rf "$(WINE_FOLDER)/python/lib"
+	$(WINE) winecfg -v win10
+	$(WINE_PYTHON) -m ensurepip 2>&1 | cat
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

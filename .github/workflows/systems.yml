@@ -1,0 +1,35 @@
+name: Systems
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+        python: ["3.11", "3.13"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - name: Install, as a user would
+        run: python -m pip install ".[dev]"
+      - name: Run the demo and every command
+        run: python -m pytest tests/systems/smoke.py
+      - name: Run the tests
+        run: python -m pytest tests -n auto --dist loadfile
+      - name: Lint
+        if: runner.os == 'Linux' && matrix.python == '3.11'
+        run: make lint
