@@ -59,6 +59,7 @@ class Listing:
     unit: str | None = "s"  # or "frames", or None for plain numbers that may be anything
     span: Interval | None = None  # from the first annotation to the last, where those lie in other videos
     watched: Intervals | None = None  # the time that was watched, where more than the marks says so
+    gaps: list[Interval] = field(default_factory=list)  # the time that a live run did not see
     rows: Interval | None = None  # the times of the first and last row, in a table of frames
     doubt: str | None = None  # why `watched` holds only if the user says that all was annotated
     stamp: ProposalStamp | None = None
@@ -76,7 +77,7 @@ class Listing:
 
     @property
     def says_nothing(self) -> bool:
-        return not (self.marks or self.span or self.watched or self.stamp)
+        return not (self.marks or self.span or self.watched or self.gaps or self.stamp)
 
     def set_view(self, crop: str, fps: str) -> None:
         """Take the crop and the rate that a file states, either of which may be empty."""

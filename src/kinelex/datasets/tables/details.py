@@ -7,7 +7,7 @@ _VIEW_ROLES = ("path", "crop", "fps", "subject")
 _BOUT_ROLES = ("start", "end", "duration", "label", "tier", "modifier", "scorer")
 _RESULT_HEADINGS = frozenset(
     {*_VIEW_ROLES, "start", "end", "label", "confidence", "proposal", "unlike", "doubtful", "unseen", "error"}
-    | {"bin_start", "bin_end", "count", "seconds", "fraction", "probabilities"}
+    | {"bin_start", "bin_end", "count", "seconds", "fraction", "probabilities", "started_at"}
 )
 
 
