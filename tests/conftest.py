@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from patience import PATIENT_LIMITS
 from small_methods import SMALL_METHODS
 
 from kinelex import Recognizer, load_dataset
@@ -29,6 +30,12 @@ def decoded(monkeypatch):
     calls, read = [], streaming.read_views
     monkeypatch.setattr(streaming, "read_views", lambda clip, views: calls.append(clip) or read(clip, views))
     return calls
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    for name, value in PATIENT_LIMITS.items():
+        monkeypatch.setattr(f"kinelex.video.{name}", value)
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,11 @@
 """Live detection, against streams served on loopback and against standard input."""
 
 import base64
+import errno
 import io
-import itertools
 import json
 import logging
+import os
 import socket
 import subprocess
 import sys
@@ -13,8 +14,10 @@ import time
 import traceback
 from contextlib import suppress
 
+import av
 import numpy as np
 import pytest
+from patience import BE_PATIENT, PATIENCE
 from PIL import Image
 from video.making import assert_same_events, drifting, frames_of, write
 
@@ -23,11 +26,12 @@ from kinelex.applying.live import Gap, LiveDetector
 from kinelex.errors import SettingError, VideoError
 from kinelex.timeline.events import Rules
 from kinelex.types import Crop, Event
-from kinelex.video import View, live, stream
+from kinelex.video import View, connecting, live, pacing, stream
 
-PATIENCE = 120  # seconds
 SMALL = [View(None, 32, 25)]
 OK = b"HTTP/1.0 200 OK\r\n\r\n"
+
+pytestmark = pytest.mark.usefixtures("patient")
 
 
 class Camera:
@@ -77,11 +81,29 @@ def hold():
     hold.set()
 
 
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    """A busy machine must cause neither a drop nor falling behind."""
-    monkeypatch.setattr(stream, "_TIMEOUT", 2.0 * PATIENCE)
-    monkeypatch.setattr(live, "_BACKLOG", 1000)
+@pytest.fixture
+def impatient(monkeypatch):
+    """A second of silence is a drop. Opening may still take long."""
+    connect = connecting.connect
+    monkeypatch.setattr(live, "connect", lambda *arguments: connect(*arguments)._replace(timeout=1.0))
+
+
+@pytest.fixture
+def piping():
+    """Sends steps, as those of a `Camera`, to this process's standard input."""
+    original, (reader, writer) = os.dup(0), os.pipe()
+    os.dup2(reader, 0)
+    os.close(reader)
+
+    def send(steps):
+        with suppress(BrokenPipeError), os.fdopen(writer, "wb") as pipe:
+            for step in steps:
+                pipe.write(step) if isinstance(step, bytes) else step()
+                pipe.flush()
+
+    yield lambda *steps: threading.Thread(target=send, args=(steps,), daemon=True).start()
+    os.dup2(original, 0)
+    os.close(original)
 
 
 @pytest.fixture(scope="module")
@@ -137,25 +159,32 @@ def test_it_reconnects_and_reports_the_gap(meanwhile, model, recording, hold, tm
     assert "reconnecting" in caplog.text
 
 
-def test_a_source_that_falls_silent_has_dropped(recording, hold, monkeypatch):
-    def impatient(*arguments, timeout):
-        return opener(*arguments, timeout=(timeout[0], 1.0))
-
-    opener = stream.open_container
-    monkeypatch.setattr(stream, "open_container", impatient)
+def test_a_source_that_falls_silent_has_dropped(recording, hold, impatient):
     frames = live.LiveFrames(Clip(Camera([OK, recording.read_bytes(), hold]).url), SMALL, reconnect_for=0)
     assert until_error(frames, "did not come back")[-1] is None and not hold.expired
+
+
+def test_the_wait_for_a_silent_source_stays_on_the_clock(hold, impatient, tmp_path):
+    data = write(tmp_path / "a.ts", drifting(50)).read_bytes()
+    frames = live.LiveFrames(Clip(Camera([OK, data, hold], [OK, data]).url), SMALL, PATIENCE)
+    items = iter(frames)
+    assert None in items  # which reads up to the drop, after a second of silence
+    time.sleep(2.5)
+    hold.set()
+    gap = next(item for item in items if isinstance(item, Gap))
+    frames.stop()
+    assert gap.start == pytest.approx(2, abs=0.05) and gap.end > 3.4
 
 
 @pytest.mark.parametrize("views", [SMALL, [*SMALL, View(Crop(0, 0, 40, 40), 520, 25)]])
 def test_it_drops_frames_when_behind_and_holds_no_more_than_its_backlog(views, recording, hold, monkeypatch):
     monkeypatch.setattr(live, "_BACKLOG", 3)
-    monkeypatch.setattr(live, "_AHEAD", float("inf"))  # the whole stream counts as arriving in real time
+    monkeypatch.setattr(live, "_MOST_LATE", -float("inf"))  # the whole stream counts as overdue
     data = recording.read_bytes()
     frames = live.LiveFrames(Clip(Camera([OK, data, hold, data]).url), views, reconnect_for=0)
     items = iter(frames)
     seen = [next(items)]
-    wait_until(lambda: frames._last_seen and frames._last_seen[0] >= 256)
+    wait_until(lambda: frames._read >= 256)
     assert frames._queue.qsize() <= 3
     while not frames._queue.empty():
         seen.append(next(items))
@@ -179,13 +208,14 @@ def test_one_connection_gives_each_view_the_frames_that_the_file_gives(recording
         np.testing.assert_array_equal(own, frames_of(recording, rows, rate, crop=crop))
 
 
-def test_it_skips_ahead_when_decoding_alone_is_too_slow(recording, monkeypatch):
-    monkeypatch.setattr(time, "thread_time", itertools.count(0, 2).__next__)  # two seconds for each block
-    data = recording.read_bytes()
-    frames = live.LiveFrames(Clip(Camera([OK, data], [OK, data]).url), SMALL, reconnect_for=0)
-    gap = next(item for item in frames if item is None or isinstance(item, Gap))
-    frames.stop()
-    assert gap.reason == "behind" and gap.start < 5 and gap.end - gap.start > 4
+def test_it_skips_to_a_key_frame_when_decoding_alone_is_too_slow(recording, monkeypatch):
+    def release(self, placed, now):
+        placed.due = -float("inf") if 2.2 < placed.time < 6.5 else float("inf")
+
+    monkeypatch.setattr(pacing.Pacer, "_release", release)
+    frames = live.LiveFrames(Clip(Camera([OK, recording.read_bytes()]).url), SMALL, reconnect_for=0)
+    (gap,) = [item for item in until_error(frames, "did not come back") if isinstance(item, Gap)]
+    assert gap.reason == "behind" and gap.start == pytest.approx(2.2, abs=0.2) and 6.4 < gap.end < 7.5
 
 
 def test_a_camera_without_timestamps_is_timed_by_the_clock(hold):
@@ -195,12 +225,14 @@ def test_a_camera_without_timestamps_is_timed_by_the_clock(hold):
         head = b"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % jpeg.tell()
         parts.append(head + jpeg.getvalue() + b"\r\n")
     head = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=cut\r\n\r\n"
-    url = Camera([head, *parts, hold]).url
-    with stream.connect(url) as container:
-        pictures = stream.LiveDecoder(container, "camera", Clip(url), [View()]).pictures()
-        before = next(pictures)
-        time.sleep(0.3)
-        assert next(pictures).time - before.time > 0.29
+    url = Camera([head, *parts[:50], hold, *parts[50:]]).url
+    decoder = stream.LiveDecoder(connecting.connect(url), "camera", Clip(url), [View()], pacing.Pacer())
+    pictures = decoder.pictures()
+    before = next(pictures)
+    time.sleep(3)  # longer than all the frames last at the rate that FFmpeg assumes
+    hold.set()
+    assert any(picture.time - before.time > 2.9 for picture in pictures)
+    decoder.close()
 
 
 def test_stop_flushes_the_open_event_while_the_source_is_silent(model, recording, hold):
@@ -228,6 +260,7 @@ from kinelex import Views
 from kinelex.applying.live import LiveDetector
 from kinelex.model.file import load_model
 from kinelex.timeline.events import Rules
+{patience}
 watching = LiveDetector(load_model(sys.argv[1]), Clip("-"), Views(), Rules())
 signal.signal(signal.SIGINT, lambda *_: watching.stop())
 for _, event in watching.run():
@@ -240,8 +273,9 @@ def test_standard_input(interrupted, model, recording, tmp_path):
     if interrupted and sys.platform == "win32":
         pytest.skip("sends a POSIX signal")
     model.save(tmp_path / "model")
+    script = PIPED.format(patience=BE_PATIENT)
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", PIPED, tmp_path / "model"], **pipes) as child:
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path / "model"], **pipes) as child:
         try:
             child.stdin.write(recording.read_bytes())
             child.stdin.flush()
@@ -253,6 +287,65 @@ def test_standard_input(interrupted, model, recording, tmp_path):
         found = [Event(**json.loads(line)) for line in [*lines, *child.stdout]]
     kept = slice(1 if interrupted else None)
     assert_same_events(found[kept], model.detect(recording)[kept], within=0.01)
+
+
+@pytest.mark.parametrize("muxing", [{}, {"movflags": "faststart"}, {"movflags": "frag_keyframe+empty_moov"}])
+def test_an_mp4_on_standard_input_gives_the_frames_of_its_file(muxing, piping, tmp_path):
+    file = write(tmp_path / "a.mp4", drifting(60, 240, 320), muxing=muxing, options={"crf": "1"})
+    assert file.stat().st_size > 2**21  # more than FFmpeg keeps to go back in
+    piping(file.read_bytes())
+    blocks = [block.frames for _, block in live.LiveFrames(Clip("-"), SMALL, 0)]
+    np.testing.assert_array_equal(np.concatenate(blocks), frames_of(file, 32))
+
+
+def test_an_mp4_from_a_server_that_cannot_seek_names_the_cause(tmp_path):
+    data = write(tmp_path / "a.mp4", drifting(60, 240, 320), options={"crf": "1"}).read_bytes()
+    until_error(live.LiveFrames(Clip(Camera([OK, data]).url), SMALL, 0), "index comes after its frames")
+
+
+def test_silent_standard_input_has_dropped_and_may_come_back(piping, hold, impatient, tmp_path):
+    times = [*np.arange(100) / 25, *np.arange(250, 300) / 25]
+    data = write(tmp_path / "a.ts", drifting(150), times=times, options={"bf": "0"}).read_bytes()
+    with av.open(io.BytesIO(data)) as container:
+        cut = [packet.pos for packet in container.demux()][100]
+    piping(data[:cut], hold, data[cut:])
+    items = iter(live.LiveFrames(Clip("-"), SMALL, PATIENCE))
+    assert None in items  # which reads up to the drop
+    hold.set()
+    (gap,) = [item for item in items if isinstance(item, Gap)]
+    assert gap[:2] == pytest.approx((4, 10), abs=0.15)
+
+
+@pytest.mark.parametrize(("fps", "supported", "tried"), [(None, "30", 1), (None, "15", 8), (12, "12", 1)])
+def test_a_mac_camera_is_opened_at_a_rate_that_it_has_and_may_say_try_again(
+    fps, supported, tried, recording, monkeypatch
+):
+    class Device:
+        """As AVFoundation: it has a packet only now and then, and otherwise ends the reading with EAGAIN."""
+
+        def __init__(self):
+            self._container = av.open(recording)
+            self._packets = self._container.demux()
+
+        def __getattr__(self, name):
+            return None if name == "duration" else getattr(self._container, name)
+
+        def demux(self):
+            yield next(self._packets)
+            raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+    def open_device(address, protocols, options, format, timeout):
+        rates.append(options["framerate"])
+        assert (address, format) == ("0", "avfoundation")
+        if options["framerate"] != supported:
+            raise av.error.OSError(errno.EIO, "Input/output error")
+        return Device()
+
+    rates = []
+    monkeypatch.setattr(connecting, "_CAMERAS", {sys.platform: "avfoundation"})
+    monkeypatch.setattr(connecting, "open_container", open_device)
+    *blocks, drop = until_error(live.LiveFrames(Clip("camera:0", fps=fps), SMALL, 0), "dropped at 11.00 s")
+    assert sum(len(block.frames) for _, block in blocks) == 275 and drop is None and len(rates) == tried
 
 
 @pytest.mark.parametrize("odd", ["", "@", "/", "?a=", "#", " ", ":", "%", "&;é", "://"])

@@ -20,8 +20,8 @@ _WITHOUT_TIMES = frozenset({"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "m4v
 _LIMITS = {"max_pixels": str(MAX_PIXELS)}
 
 
-def open_container(address: str, protocols: str, options: dict[str, str] | None = None, **more: Any) -> InputContainer:
-    """Open an input. FFmpeg uses only `protocols`, also for whatever the input refers to."""
+def open_container(address: Any, protocols: str, options: dict[str, str] | None = None, **more: Any) -> InputContainer:
+    """Open an address or a file object. FFmpeg uses only `protocols`, also for whatever the input refers to."""
     container: InputContainer = av.open(
         address,
         "r",

@@ -2,27 +2,35 @@
 
 import math
 import queue
+import statistics
 import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, groupby, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import av
 
 from kinelex.errors import DamagedVideoError, SettingError, VideoError
-from kinelex.types import Clip
+from kinelex.types import Clip, PathLike
 from kinelex.video.addresses import is_live, redacted
+from kinelex.video.connecting import connect
+from kinelex.video.https import FetchError, read_certificates
+from kinelex.video.pacing import Delivery, Pacer
 from kinelex.video.resampling import Batch, FrameBlock, resample
-from kinelex.video.source import View
-from kinelex.video.stream import LiveDecoder, connect
+from kinelex.video.source import Picture, View
+from kinelex.video.stream import LiveDecoder
 
 __all__ = ["Gap", "LiveFrames", "is_live", "redacted"]
 
 _BACKLOG = 6  # rounds of blocks that may wait; no more are ever held
-_AHEAD = 1.0  # seconds; a source this far ahead of the clock sends in bursts, and can wait
-_MOST_OWED = 5.0  # seconds that decoding itself may fall behind a stream
+_MOST_LATE = 2.5  # seconds past its due time for which a round may wait to join them
+_SHORTEST_GAP = 1.0  # seconds; over a shorter pause the picture holds
+_FEWEST_PICTURES = 5  # between two breaks; fewer are only what a decoder had held back
 _RETRY_SECONDS = (0.25, 0.5, 1.0, 2.0)
 
 
@@ -40,19 +48,26 @@ class LiveFrames:
     drop. A break is a break in every view, and frames are counted here as the first view counts them.
     """
 
-    def __init__(self, clip: Clip, views: Sequence[View], reconnect_for: float) -> None:
+    def __init__(
+        self, clip: Clip, views: Sequence[View], reconnect_for: float, certificate: PathLike | None = None
+    ) -> None:
         self._source, self.name = clip.name, redacted(clip.name.replace(" ", "%20"))
         if not is_live(self._source):
             raise SettingError(f"{self.name}: a live source is a stream's URL, camera:0, or - for standard input")
         self._clip, self._views, self._reconnect_for = clip, views, reconnect_for
+        self._certificate = None if certificate is None else Path(certificate)
+        if self._certificate:
+            read_certificates(self._certificate)
         self._rate = math.nan  # of the first view; known once connected
         self._queue: queue.Queue[Batch | Gap | BaseException | None] = queue.Queue(_BACKLOG)
         self._stopped = False  # an `Event` takes a lock, which a signal handler must not
+        self._pacer = Pacer()
+        self._decoder: LiveDecoder | None = None
+        self._zero: float | None = None  # the pacer's time of the first picture
+        self._latest = -math.inf  # and of the latest
         self._next = 0  # the frame after the last one handed on
-        self._last_seen: tuple[int, float] | None = None  # the frame after the last one read, and when that was
-        self._is_piped = self._source == "-"
-        self._is_recording = False  # a file behind a URL
-        self._reason = "dropped"  # of the next gap
+        self._read = 0  # the frame after the last one read
+        self._is_behind = False  # whether frames were left out since the last one handed on
 
     def __iter__(self) -> Iterator[tuple[int, FrameBlock] | Gap | None]:
         threading.Thread(target=self._run, daemon=True).start()
@@ -70,6 +85,11 @@ class LiveFrames:
             else:
                 yield item
 
+    @property
+    def began(self) -> float:
+        """The date of the first frame, in seconds as `time.time` counts them. It follows a camera's drifting clock."""
+        return self._pacer.epoch + (self._zero or 0.0)
+
     def stop(self) -> None:
         """End the iteration. Safe from a signal handler or another thread."""
         self._stopped = True
@@ -86,80 +106,130 @@ class LiveFrames:
             self._put(StopIteration())
         except Exception as error:
             self._put(error)
+        finally:
+            self._disconnect()
 
     def _keep_connected(self) -> None:
-        failures = 0
+        failures, silent_since = 0, time.monotonic()
         while not self._stopped:
-            seen, problem, is_behind = self._last_seen, None, False
-            try:
-                is_behind = self._read_once()
-            except av.FFmpegError as error:  # its own text holds the URL, password and all, so it is not chained
-                problem = f"{self.name}: cannot be read ({error.strerror})"
-            except VideoError as error:  # a camera that is restarting may also send something other than video
-                problem = str(error)
-            if self._last_seen is None:
-                raise VideoError(problem or f"{self.name}: it sent no frames")
-            if self._is_piped or self._is_recording:  # starting again would repeat its events
-                self._report_gap(self._last_seen[0])
-                if problem:
-                    raise VideoError(problem)
-                return
-            if is_behind:
-                continue
-            if self._last_seen != seen:
-                failures, self._reason = 0, "dropped"
+            read_before = self._read
+            problem = self._read_connection()
+            may_resume = self._decoder is not None and self._decoder.may_resume and not problem
+            if self._read > read_before:
+                failures, silent_since = 0, time.monotonic()
+            if not may_resume:
+                self._disconnect()
+                if not self._read:
+                    raise VideoError(problem or f"{self.name}: it sent no frames")
+                if self._source == "-" or self._pacer.delivery is Delivery.RECORDING:  # it would only repeat itself
+                    self._report_gap(self._read)
+                    if problem:
+                        raise VideoError(problem)
+                    return
+            if self._read > read_before:
                 self._put(None)
-            if time.monotonic() - self._last_seen[1] >= self._reconnect_for:
+            if time.monotonic() - silent_since >= self._reconnect_for:
                 raise VideoError(f"{self.name}: dropped at {self._next / self._rate:.2f} s and did not come back")
             time.sleep(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
-            failures += 1
+            failures += not may_resume
 
-    def _read_once(self) -> bool:
-        """Whether the connection was given up because frames piled up in it, faster than they can be decoded."""
-        with closing(connect(self._source)) as container:
-            decoder = LiveDecoder(container, self.name, self._clip, self._views)
-            self._views = [view._replace(rate=view.rate or decoder.rate) for view in self._views]
-            self._rate = self._views[0].rate or math.nan
-            self._is_recording = decoder.is_recording and not self._last_seen
-            began = asked = time.monotonic()
-            shift, owed, worked = None, 0.0, 0.0
-            first = length = 0
-            spare: deque[float] = deque(maxlen=_BACKLOG)  # for each round, half its length less the time to read it
-            for batch in _rounds(resample(decoder, self._clip, dict(enumerate(self._views))), len(self._views)):
-                if self._stopped:
-                    break
-                now = time.monotonic()
-                first += length
-                length = sum(len(block.frames) for index, block in batch if index == 0)
-                spare.append(length / self._rate / 2 - (now - asked))
-                can_wait = (
-                    self._is_recording
-                    or first / self._rate > now - began + _AHEAD
-                    or (self._is_piped and sum(spare) > 0)  # a recording is being piped in
-                )
-                if shift is not None:
-                    owed = max(owed + time.thread_time() - worked - length / self._rate, 0.0)
-                else:
-                    frame, when = self._last_seen or (0, now)
-                    shift = frame + (max(round((now - when) * self._rate) - length, 1) if self._last_seen else 0)
-                start = first + shift
-                # Once frames are being dropped, the whole backlog clears first: one long gap, not many short ones.
-                is_dropping = self._reason == "behind" and start > self._next and not self._queue.empty()
-                if is_dropping or (self._queue.full() and not can_wait):
-                    self._reason = "behind"
-                else:
-                    self._report_gap(start)
-                    self._put([(index, _delayed(block, shift / self._rate)) for index, block in batch])
-                    self._next, self._reason = start + length, "behind"
-                asked, worked = time.monotonic(), time.thread_time()
-                self._last_seen = (start + length, now - owed)
-                if owed > _MOST_OWED and not (self._is_piped or self._is_recording):
-                    return True
-        return False
+    def _connect(self) -> LiveDecoder:
+        connection = connect(self._source, self._clip.fps, self._certificate)
+        if self._read and connection.delivery is Delivery.RECORDING and connection.container.format.name != "hls":
+            # A playlist that has ended holds the rest of its stream. Another file only stands in for the stream.
+            connection = connection._replace(delivery=Delivery.STREAM)
+        try:
+            decoder = LiveDecoder(connection, self.name, self._clip, self._views, self._pacer)
+        except VideoError:
+            connection.container.close()
+            raise
+        self._views = [view._replace(rate=view.rate or decoder.rate) for view in self._views]
+        self._rate = self._views[0].rate or math.nan
+        return decoder
+
+    def _disconnect(self) -> None:
+        if self._decoder:
+            self._decoder.close()
+        self._decoder = None
+
+    def _read_connection(self) -> str | None:
+        """Read until the source ends or falls silent. Returns what went wrong, if anything did."""
+        try:
+            decoder = self._decoder = self._decoder or self._connect()
+            for _, numbered in groupby(self._by_stretch(decoder), key=lambda pair: pair[0]):
+                self._read_stretch(decoder, (picture for _, picture in numbered))
+        except av.FFmpegError as error:  # its own text holds the URL, password and all, so it is not chained
+            return f"{self.name}: cannot be read ({error.strerror})"
+        except FetchError as error:
+            return f"{self.name}: cannot be read ({error})"
+        except VideoError as error:  # a camera that is restarting may also send something other than video
+            return str(error)
+        return None
+
+    def _by_stretch(self, decoder: LiveDecoder) -> Iterator[tuple[int, Picture]]:
+        """The pictures that are new, each with the number of pauses before it. A file's pauses are its own."""
+        pauses, skips = 0, decoder.skips
+        steps = deque([1 / (decoder.rate or math.inf)], maxlen=_FEWEST_PICTURES)
+        for picture in decoder.pictures():
+            if self._stopped:
+                return
+            if (step := picture.time - self._latest) < 1e-5:
+                continue
+            if step > max(_SHORTEST_GAP, 3 * statistics.median_low(steps)):
+                pauses += not decoder.is_file
+            if decoder.skips > skips:
+                self._is_behind, skips = True, decoder.skips
+            steps.append(step)
+            self._latest = picture.time
+            yield pauses, picture
+
+    def _read_stretch(self, decoder: LiveDecoder, pictures: Iterator[Picture]) -> None:
+        opening = list(islice(pictures, 1 if decoder.is_file else _FEWEST_PICTURES))
+        if len(opening) < _FEWEST_PICTURES and not decoder.is_file:
+            return
+        began = opening[0].time
+        if self._zero is None:
+            self._zero = began
+        shift = max(round((began - self._zero) * self._rate), self._read + 1) if self._read else 0
+        rebased = (picture._replace(time=picture.time - began) for picture in chain(opening, pictures))
+        batches = resample(_Stretch(self.name, decoder.rate, rebased), self._clip, dict(enumerate(self._views)))
+        start, is_dropping = shift, False
+        for batch in _rounds(batches, len(self._views)):
+            stop = start + sum(len(block.frames) for index, block in batch if index == 0)
+            # Once frames are being dropped, the whole backlog clears first: one long gap, not many short ones.
+            is_dropping = not (self._queue.empty() if is_dropping else self._has_room(decoder.due + _MOST_LATE))
+            if is_dropping:
+                self._is_behind = True
+            else:
+                self._report_gap(start)
+                self._put([(index, _delayed(block, shift / self._rate)) for index, block in batch])
+                self._next = stop
+            self._read = start = stop
+
+    def _has_room(self, deadline: float) -> bool:
+        while self._queue.full() and not self._stopped:
+            if time.time() > deadline:
+                return False
+            time.sleep(0.01)
+        return True
 
     def _report_gap(self, frame: int) -> None:
         if frame > self._next:
-            self._put(Gap(round(self._next / self._rate, 3), round(frame / self._rate, 3), self._reason))
+            reason = "behind" if self._is_behind else "dropped"
+            self._put(Gap(round(self._next / self._rate, 3), round(frame / self._rate, 3), reason))
+            self._is_behind = False
+
+
+@dataclass
+class _Stretch:
+    """Pictures without a break, as a video of their own."""
+
+    name: str
+    rate: float | None
+    _pictures: Iterator[Picture]
+
+    def pictures(self, start: float = 0.0) -> Iterator[Picture]:
+        return self._pictures
 
 
 def _rounds(batches: Iterable[Batch], views: int) -> Iterator[Batch]:
