@@ -194,14 +194,17 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         views: Views | None = None,
         threshold: PerLabel = 0.0,
         min_duration: PerLabel = 0.0,
+        certificate: PathLike | None = None,
     ) -> Generator[Event | Gap, None, None]:
         """Events as they close, from a stream's URL, `camera:0` or `-` (standard input), and a `Gap` for lost time.
 
         It watches one `crop`, or the regions of `views`, whose names are the events' subjects.
+        `certificate` is the file of a camera's own certificate, to trust in place of the system's.
         """
         require(crop is None or views is None, "give either crop, or views with crops")
         views = views or Views([] if crop is None else [crop])
-        return _without_views(LiveDetector(self._model, Clip(source), views, Rules(threshold, min_duration)))
+        rules = Rules(threshold, min_duration)
+        return _without_views(LiveDetector(self._model, Clip(source), views, rules, certificate=certificate))
 
     def explain(self, video: Clip | PathLike, label: str | None = None) -> Explanation:
         """The places that spoke for and against the label. `kinelex.report.write_overlay` draws them."""

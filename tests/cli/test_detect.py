@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from patience import BE_PATIENT
 
 from kinelex import Event, Recognizer, load_dataset
 from kinelex.demo import draw_clip
@@ -97,7 +98,7 @@ def test_one_model_serves_every_cage(kinelex, model):
 
 
 def test_ctrl_c_flushes_the_open_event_of_a_live_source(start, model, footage, tmp_path):
-    process = start("detect", model, "-", "-o", "live.csv", stdin=subprocess.PIPE)
+    process = start("detect", model, "-", "-o", "live.csv", stdin=subprocess.PIPE, before=BE_PATIENT)
     with av.open(str(footage.recording)) as source, av.open(process.stdin.buffer, "w", "nut") as pipe:
         stream = pipe.add_stream("rawvideo", 25, width=160, height=120, pix_fmt="yuv420p")
         for index, frame in enumerate(source.decode(video=0)):
@@ -109,4 +110,4 @@ def test_ctrl_c_flushes_the_open_event_of_a_live_source(start, model, footage, t
     assert process.wait(timeout=30) == 0
     assert [json.loads(line)["label"] for line in process.stdout] == ["wave"]
     assert "a delay of up to" in process.stderr.read()
-    assert [row["label"] for row in rows(tmp_path / "live.csv")] == ["walk", "wave"]
+    assert [row["label"] for row in rows(tmp_path / "live.csv") if row["confidence"]] == ["walk", "wave"]

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from kinelex.timeline.events import Rules
     from kinelex.types import Clip, Timeline
 
+_OUTPUTS = "write .csv, .jsonl, .vtt (subtitles), .eaf (ELAN) or .boris; a live source adds to a .csv or .jsonl"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add, table = parser.add_argument, ending_in(".csv", ".tsv")
@@ -40,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SOURCE",
         help="videos, folders or tables of them; or one live source: a URL, camera:0, or - for standard input",
     )
-    add("-o", "--output", metavar="EVENTS", help="write .csv, .jsonl, .vtt (subtitles), .eaf (ELAN) or .boris")
+    add("-o", "--output", metavar="EVENTS", help=_OUTPUTS)
     add("--force", action="store_true", help="replace an output that may hold corrections")
     add_json(parser, "a JSON line an event")
     by_label = {"action": "extend", "nargs": "+", "default": []}
@@ -52,6 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--frames", type=table, metavar="FILE.csv", help="write a row a frame, with a 0/1 column a behaviour")
     add_report(parser)
     add("--reconnect", metavar="TIME", help="how long to wait for a live source that dropped (default: for ever)")
+    add("--certificate", metavar="FILE", help="trust this certificate of a live source, in place of the system's")
     add_pretrained(parser)
     add_view(parser)
     add_running(parser)

@@ -12,9 +12,10 @@ from typing import TextIO
 from kinelex._utils.files import atomic_path
 from kinelex.datasets.spelling import fold
 from kinelex.datasets.stamps import ProposalStamp
-from kinelex.datasets.videos.locate import is_url
 from kinelex.types import Clip, Event, PathLike, Timeline
+from kinelex.video.addresses import is_live
 
+_LIVE_IN_FOLDER = re.compile(r"[/\\]([a-z][a-z0-9+.-]+://.*|camera:[^/]*|-)$", re.IGNORECASE)
 _FORMULA = re.compile(r"'*\s*[-=+@]")
 
 
@@ -53,6 +54,12 @@ def escape_bytes(name: str) -> str:
     return re.sub("[%\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
 
 
+def shown_name(clip: Clip) -> str:
+    """A clip's name. A live source that a table names lies in the table's folder, so that nothing ever opens it."""
+    found = _LIVE_IN_FOLDER.search(clip.name)
+    return found[1] if found and not is_live(clip.name) else clip.name
+
+
 def link(clip: Clip, output: PathLike) -> str:
     """The path from an output file to a clip's video, as text that any file can hold."""
     return escape_bytes(relative_path(clip, output))
@@ -60,8 +67,8 @@ def link(clip: Clip, output: PathLike) -> str:
 
 def relative_path(clip: Clip, output: PathLike) -> str:
     """The path from an output file to a clip's video."""
-    if clip.path is None or is_url(clip.path):
-        return clip.name
+    if clip.path is None or is_live(shown_name(clip)):
+        return shown_name(clip)
     video = Path(clip.path).parent.resolve() / Path(clip.path).name
     try:
         return Path(os.path.relpath(video, Path(output).parent.resolve())).as_posix()

@@ -20,6 +20,9 @@ from kinelex.types import Clip, Event, Timeline
 
 COLUMNS = ("path", "start", "end", "label", "confidence")
 STAMP_COLUMN = "proposal"
+# The record of a live source also has dates, and rows for the time that was not seen, and that was seen.
+DATE_COLUMN = "started_at"
+GAP, WATCHED = "[gap]", "[watched]"
 _OF_VIEWS = ("path", "subject", "crop", STAMP_COLUMN)
 
 

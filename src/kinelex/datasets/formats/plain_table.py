@@ -96,10 +96,15 @@ def _read_intervals(file: Path, table: HeadedSheet, context: ReadContext) -> lis
                 key = (new.names, new.crop, new.subject, new.fps, new.group, new.split, new.scorer, new.stamp)
                 detected = _is_probability(row.cell(confidence_column))
                 listing = alike.setdefault(key, new)
-                listing.marks.append(mark._replace(detected=detected))
+                if fold(mark.label) == event_table.GAP:
+                    listing.gaps.append((mark.start, mark.end))
+                elif fold(mark.label) != event_table.WATCHED:  # whose stamp says it all
+                    listing.marks.append(mark._replace(detected=detected))
                 if not is_scored(mark.label):  # such rows are often added with nothing but their times
                     values[key] |= dict.fromkeys((heading, row.cell(column)) for column, heading in further)
     _check_untimed_rows(table)
+    for details in values.values():
+        details.pop(("unlike", ""), None)  # a live run judges that only after its first rows
     listings = [replace(listing, details=list(values[key])) for key, listing in alike.items()]
     unit = _unit(table)
     for listing in listings:

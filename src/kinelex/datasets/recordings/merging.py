@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from kinelex.datasets.dataset import SCORED, Bout, Dataset, Recording, Subject
-from kinelex.datasets.intervals import ALL_TIME, Intervals, intersect, union
+from kinelex.datasets.intervals import ALL_TIME, Intervals, intersect, subtract, union
 from kinelex.datasets.listings import agreed_details
 from kinelex.datasets.problems import MAX_LISTED, Problems, counted, listed
 from kinelex.datasets.recordings.conflicts import Account, conflict_message, cut_to, first_conflict, join_bouts
@@ -165,7 +165,7 @@ class _Merger:
         if any(time is not None for time in stated):
             return replace(recording, scored=union(*filter(None, stated)))
         if self.completeness is Completeness.FULLY_ANNOTATED:
-            return replace(recording, scored=ALL_TIME)
+            return replace(recording, scored=union(*(subtract(ALL_TIME, scoring.gaps) for scoring in view)))
         if self.completeness is Completeness.EXAMPLES_ONLY:
             return replace(recording, scored=self._time_of_dropped_behaviours(view))
         self.coverages.append(Coverage.of(view, length))
@@ -173,7 +173,8 @@ class _Merger:
 
     def as_detected(self, scoring: Scoring) -> Recording:
         bouts, untouched = _in_order(self._bouts(scoring)), scoring.review is Review.UNTOUCHED
-        subjects = tuple(subject._replace(scored=None) for subject in self._subjects([scoring]))
+        read = scoring.time_read_by_subject
+        subjects = tuple(each._replace(scored=read.get(fold(each.name))) for each in self._subjects([scoring]))
         recording = _without_annotations(scoring.items)
         return replace(recording, bouts=bouts, scored=scoring.time_read, proposal=untouched, subjects=subjects)
 

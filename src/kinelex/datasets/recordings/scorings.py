@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property, reduce
 
-from kinelex.datasets.intervals import ALL_TIME, Intervals, union
+from kinelex.datasets.intervals import ALL_TIME, Intervals, intersect, subtract, union
 from kinelex.datasets.listings import Listing, Mark, first_to_last, is_scored
 from kinelex.datasets.problems import quoted
 from kinelex.datasets.recordings.linking import Linked
@@ -66,16 +67,29 @@ class Scoring:
         return [mark for listing in self.listings for mark in listing.marks if is_scored(mark.label)]
 
     @property
+    def gaps(self) -> Intervals:
+        return union(*(listing.gaps for listing in self.listings))
+
+    @property
     def span(self) -> Intervals:
         """From the first annotation to the last, whichever behaviours and subjects are kept."""
         spans = [first_to_last(self.behaviour_marks), *(listing.span for listing in self.listings)]
-        return union(filter(None, spans))
+        return subtract(filter(None, spans), self.gaps)
+
+    @cached_property
+    def time_read_by_subject(self) -> dict[str, Intervals]:
+        """By folded name, for those with a stamp. They differ where a live run was killed during a bout."""
+        stamped = defaultdict(list)
+        for listing in self.listings:
+            if listing.stamp:
+                stamped[fold(listing.subject)].append(listing.stamp.time_read)
+        gaps = self.gaps
+        return {subject: subtract(times, gaps) for subject, times in stamped.items()}
 
     @property
     def time_read(self) -> Intervals:
-        """The time that `detect` read for a proposal. Without a stamp, it is the whole video."""
-        stamps = [listing.stamp for listing in self.listings if listing.stamp]
-        return union(stamp.time_read for stamp in stamps) if stamps else ALL_TIME
+        """The time that `detect` read for a proposal, of all its subjects. Without a stamp, it is the whole video."""
+        return reduce(intersect, self.time_read_by_subject.values(), subtract(ALL_TIME, self.gaps))
 
 
 def gather_scorings(items: Sequence[Linked]) -> list[Scoring]:

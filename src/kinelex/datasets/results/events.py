@@ -10,6 +10,7 @@ from kinelex.datasets.formats.event_table import view_of
 from kinelex.datasets.listings import ReadContext
 from kinelex.datasets.problems import UnknownLayoutError
 from kinelex.datasets.recordings.scorings import Review, review_of
+from kinelex.datasets.results.record import is_record
 from kinelex.datasets.writing import distinct_stems
 from kinelex.errors import DataError, OutputError, SettingError
 from kinelex.types import Clip, PathLike, Timeline
@@ -39,8 +40,17 @@ def check_event_output(path: PathLike, clips: Sequence[Clip], *, force: bool = F
         return
     kind = _format(path)
     for existing in filter(Path.is_file, paths):
+        if _is_live_record(existing):
+            raise OutputError(f"{existing} is the record of a live source; choose another name, or pass --force")
         if kind.edited_by_hand or (kind.read and _holds_work_by_hand(existing)):
             raise OutputError(f"{existing} exists and may hold corrections; choose another name, or pass --force")
+
+
+def _is_live_record(table: Path) -> bool:
+    try:
+        return is_record(table)
+    except OSError:  # what cannot be read is refused for that
+        return False
 
 
 def _holds_work_by_hand(table: Path) -> bool:
