@@ -15,11 +15,10 @@ from kinelex.datasets import Bout, Recording
 from kinelex.datasets.intervals import intersect
 from kinelex.datasets.spelling import commonest_spellings, fold
 from kinelex.datasets.videos.lengths import header_length
-from kinelex.datasets.videos.locate import is_url
-from kinelex.datasets.writing import view_facts
+from kinelex.datasets.writing import shown_name, view_facts
 from kinelex.evaluation.sources import Source
 from kinelex.types import Clip
-from kinelex.video.addresses import redacted
+from kinelex.video.addresses import is_live, redacted
 from kinelex.video.kinds import VIDEO_SUFFIXES
 
 # The headings of results. A user's further column of such a name gets an underscore.
@@ -212,8 +211,8 @@ def short_titles(clips: Sequence[Clip]) -> list[str]:
     folders = [Path(clip.name).absolute().parent.parts for clip in clips]
     shared = len(os.path.commonprefix(folders))  # noqa: RUF071 - of whole parts
     return [
-        redacted(clip.title)
-        if is_url(clip.name)
+        redacted(shown_name(clip) + clip.title.removeprefix(clip.name))
+        if is_live(shown_name(clip))
         else "/".join([*folder[shared:], Path(clip.name).name]) + clip.title.removeprefix(clip.name)
         for clip, folder in zip(clips, folders, strict=True)
     ]
@@ -225,6 +224,6 @@ def view_columns(recordings: Sequence[Recording]) -> list[dict[str, Any]]:
     rows = [{f"{name}_" if name in _TAKEN else name: cell for name, cell in row.items()} for row in rows]
     needed = dict.fromkeys(name for row in rows for name in row)
     return [
-        {"path": recording.clip.name, **{name: row.get(name) for name in needed}}
+        {"path": shown_name(recording.clip), **{name: row.get(name) for name in needed}}
         for recording, row in zip(recordings, rows, strict=True)
     ]

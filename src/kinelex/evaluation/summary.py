@@ -18,7 +18,7 @@ from kinelex.datasets.intervals import Intervals, total, union
 from kinelex.datasets.listings import ReadContext
 from kinelex.datasets.problems import UnknownLayoutError
 from kinelex.datasets.results.budgets import bin_of, bins, seconds_by_bin
-from kinelex.datasets.writing import link, write_csv
+from kinelex.datasets.writing import link, shown_name, write_csv
 from kinelex.errors import DataError, OutputError
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.alignment import short_titles, view_columns
@@ -209,7 +209,7 @@ class Summary(Tabulated):
         rows = self.rows(table)
         if not force and _holds_bouts(path):
             raise OutputError(f"{path} exists and holds annotations or events; choose another name, or pass --force")
-        links = {each.recording.clip.name: link(each.recording.clip, path) for each in self.recordings}
+        links = {shown_name(each.recording.clip): link(each.recording.clip, path) for each in self.recordings}
         header = list(rows[0]) if rows else [*self.columns[0], "from", "to", "count", "share"]
         write_csv(path, header, ((row | {"path": links[row["path"]]}).values() for row in rows))
 
