@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinelex._utils.archive import stored
-from kinelex.encodings.windows import WindowPooler, Windows
+from kinelex.classify.scorers import LinearScorer, Scorer
+from kinelex.encodings.windows import Vectors, WindowPooler, Windows
 from kinelex.errors import VideoError
 from kinelex.features.points import Features
 from kinelex.model.model import Model
@@ -93,10 +94,16 @@ class StepScorer:
     def _score(self, batches: Iterable[Windows]) -> None:
         model = self._model
         for vectors, active in batches:
-            by_scale = [scorer.scores(own) for scorer, own in zip(model.scorers, vectors, strict=True)]
+            by_scale = [_scores(scorer, own) for scorer, own in zip(model.scorers, vectors, strict=True)]
             self._scores.append(model.grid.by_step(by_scale, len(active)).astype(np.float32))
             self._active.append(active)
-            resemblance = np.zeros(len(vectors[-1]), np.float32)
-            if model.familiarity:
-                resemblance = model.familiarity.resemblance(vectors[-1])
+            resemblance, motion = np.zeros(vectors[-1].count, np.float32), vectors[-1].parts[0]
+            if model.familiarity and motion.rows:
+                resemblance[motion.rows] = model.familiarity.resemblance(motion.vectors)
             self._resemblance.append(np.repeat(resemblance, model.grid.scales[-1].stride)[: len(active)])
+
+
+def _scores(scorer: Scorer, vectors: Vectors) -> Array:
+    if isinstance(scorer, LinearScorer) and not scorer.of_shares:
+        return np.asarray(vectors.products(scorer.weights) + scorer.bias)
+    return scorer.scores(vectors.whole())

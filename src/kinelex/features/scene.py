@@ -33,11 +33,12 @@ class Sight(NamedTuple):
     contrast: float
 
     @classmethod
-    def of(cls, frame: Array, contrast: float) -> "Sight":
-        half = filter_space(frame[None], BINOMIAL, step=2)
-        contours = contour_maps(half)[0]
-        rows, columns = (_TILE * cells // 2 for cells in contours.shape[1:])
-        return cls(contours, np.abs(filter_space(half[0], BINOMIAL, step=2)[:rows, :columns]), contrast)
+    def of(cls, frames: Array, contrasts: Sequence[float]) -> list["Sight"]:
+        halves = filter_space(frames, BINOMIAL, step=2)
+        maps = contour_maps(halves)
+        rows, columns = (_TILE * cells // 2 for cells in maps.shape[2:])
+        thumbnails = np.abs(filter_space(halves, BINOMIAL, step=2)[:, :rows, :columns])
+        return list(map(cls, maps, thumbnails, contrasts))
 
 
 class Scene:
@@ -65,10 +66,11 @@ class Scene:
         emptiest = np.take_along_axis(maps, on_cells(holes.argmax(axis=0))[None, None], axis=0)[0]
         return cls(np.where(on_cells(holes.max(axis=0) > 0), emptiest, usual._contours), usual._thumbnail)
 
-    def standing_out(self, sight: Sight) -> Array:
-        """The share of each tile of the sight that stands out."""
-        limits = self._limits * (_gain(sight, self._thumbnail) / sight.contrast)
-        return standing_out(sight.contours / sight.contrast, limits)
+    def standing_out(self, sights: Sequence[Sight]) -> Array:
+        """The share of each tile of each sight that stands out."""
+        factors = np.array([_gain(sight, self._thumbnail) / sight.contrast for sight in sights], np.float32)
+        maps = np.array([sight.contours / sight.contrast for sight in sights])
+        return standing_out(maps, self._limits * factors[:, None, None, None])
 
     def updated(self, sight: Sight) -> "Scene":
         """The scene after one more sight. It changes slowly, and not at all where a subject is."""
@@ -79,7 +81,7 @@ class Scene:
             return self
         relit = Scene(self._contours * gain, self._thumbnail * gain)
         lost, holes = relit._missing(sight.contours[None], sight.thumbnail[None], sight.contrast)
-        changed = dilated(self.standing_out(sight) + lost[0] > 0)
+        changed = dilated(self.standing_out([sight])[0] + lost[0] > 0)
         covered = changed & (holes[0] == 0)
         contours = np.where(on_cells(covered), relit._contours, sight.contours)
         # A hole keeps its outline in the thumbnail until its contours have faded, or it would stop being one.

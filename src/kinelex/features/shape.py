@@ -23,6 +23,7 @@ from kinelex.video import FrameBlock
 
 TILE = 4 * contours.CELL  # working pixels
 _SHORT_VIDEO = 256  # frames; encoders often put no second key frame in so few
+_BATCH = 12  # moments of a file at a time, since each costs little beside the calls that it takes
 _SCALE = ((2 * TILE / 18) ** 2, 4.0)  # a point is described over two tiles, and holds until the next moment
 
 
@@ -76,7 +77,8 @@ class ShapeStream:
         self._overview = overview  # until it has been read
         self._first = first
         self._done = self._stop = first.first
-        self._waiting: dict[int, Sight] = {}  # by frame number
+        self._waiting: dict[int, tuple[Array, float]] = {}  # frames and their contrasts, by number
+        self._batch = 1 if overview is None else _BATCH
         self._scene: Scene | None = None
         self._learning = True
         self._tiles = tile_grid(*first.frames.shape[1:])
@@ -89,25 +91,27 @@ class ShapeStream:
             return self._release()
         for frame in range(block.first, self._stop):
             if frame % Shape.interval == 0 or frame == self._first.first:
-                self._waiting[frame] = Sight.of(block.frames[frame - block.first], contrast(block))
+                self._waiting[frame] = (block.frames[frame - block.first].copy(), contrast(block))
         if self._overview is not None:
             if self._first.first == 0 and self._stop <= _SHORT_VIDEO:
                 return self._stretch(self._empty, self._done)
             frames, self._overview = self._overview(), None
-            self._fix_scene([Sight.of(frame, contrast(block._replace(frames=frame[None]))) for frame in frames])
-        return self._release()
+            self._fix_scene(_sights([(frame, contrast(block._replace(frames=frame[None]))) for frame in frames]))
+        return self._stretch(self._empty, self._done) if 0 < len(self._waiting) < self._batch else self._release()
 
     def finish(self) -> Features:
-        self._fix_scene(list(self._waiting.values()))
-        return self._release()
+        return self._release(is_own_overview=self._overview is not None)
 
     def _fix_scene(self, sights: list[Sight]) -> None:
         if sights:
             self._scene = Scene.behind(sights)
             self._learning = False
 
-    def _release(self) -> Features:
-        points = self._points(self._waiting) if self._waiting else self._empty
+    def _release(self, *, is_own_overview: bool = False) -> Features:
+        sights = _sights(list(self._waiting.values()))
+        if is_own_overview:
+            self._fix_scene(sights)
+        points = self._points(dict(zip(self._waiting, sights, strict=True))) if sights else self._empty
         self._waiting = {}
         return self._stretch(points, self._stop)
 
@@ -116,20 +120,21 @@ class ShapeStream:
         start, self._done = self._done, stop
         return replace(points, start=start / points.rate, end=stop / points.rate)
 
-    def _standing_out(self, sight: Sight) -> Array:
-        if self._scene is None:
-            self._scene = Scene(sight.contours, sight.thumbnail)
-        elif self._learning:
-            self._scene = self._scene.updated(sight)
-        return self._scene.standing_out(sight)
+    def _standing_out(self, sights: list[Sight]) -> Array:
+        if self._scene and not self._learning:
+            return self._scene.standing_out(sights)
+        strength = np.empty((len(sights), *self._tiles), np.float32)
+        for index, sight in enumerate(sights):
+            self._scene = self._scene.updated(sight) if self._scene else Scene(sight.contours, sight.thumbnail)
+            strength[index] = self._scene.standing_out([sight])[0]
+        return strength
 
     def _points(self, moments: dict[int, Sight]) -> Features:
         rows, columns = self._tiles
-        strength = np.empty((len(moments), rows, columns), np.float32)
+        strength = self._standing_out(list(moments.values()))
         maps = np.empty((len(moments), contours.DIRECTIONS, 2 * rows, 2 * columns), np.float32)
         for index, sight in enumerate(moments.values()):
             maps[index] = sight.contours / sight.contrast
-            strength[index] = self._standing_out(sight)
         rate = self._first.rate
         return Features(
             settings=self._settings,
@@ -145,6 +150,10 @@ class ShapeStream:
             start=0.0,
             end=0.0,
         )
+
+
+def _sights(frames: list[tuple[Array, float]]) -> list[Sight]:
+    return Sight.of(np.array([frame for frame, _ in frames]), [own for _, own in frames]) if frames else []
 
 
 def tile_grid(height: int, width: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -125,8 +125,13 @@ class _Branch:
 
 def _coarse(frame: Array) -> Array:
     """The mean of each part of a frame."""
-    for axis, length in enumerate(frame.shape):
-        starts = np.arange(BACKDROP_SIDE) * length // BACKDROP_SIDE
-        sizes = np.maximum(np.diff(starts, append=length), 1).astype(np.float32)
-        frame = np.add.reduceat(frame, starts, axis) / np.expand_dims(sizes, 1 - axis)
-    return frame
+    return np.asarray(_part_means(frame.shape[0]) @ frame @ _part_means(frame.shape[1]).T)
+
+
+@lru_cache(maxsize=64)
+def _part_means(length: int) -> Array:
+    """`(parts, length)`: the matrix that takes the mean of each part along one axis."""
+    starts = np.arange(BACKDROP_SIDE)[:, None] * length // BACKDROP_SIDE
+    sizes = np.maximum(np.diff(starts, axis=0, append=length), 1)
+    is_inside = (starts <= np.arange(length)) & (np.arange(length) < starts + sizes)
+    return np.asarray(is_inside / sizes, np.float32)

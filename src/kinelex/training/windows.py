@@ -186,7 +186,7 @@ class _WindowSampler:
 
     def _offer(self, batches: Iterable[Windows]) -> None:
         for windows in batches:
-            for vector in (vector for vectors in windows.vectors for vector in vectors):
+            for vector in (vector for vectors in windows.vectors for vector in vectors.whole()):
                 key, worst = self._random.random(), int(self._keys.argmax())
                 if key < self._keys[worst] and (key := key + (not vector.any())) < self._keys[worst]:
                     self._keys[worst], self._kept[worst] = key, vector
@@ -243,7 +243,7 @@ class _Reducer:
     def _reduce(self, batches: Iterable[Windows]) -> None:
         for windows in batches:
             self._active.append(windows.active)
-            for scale, vectors in enumerate(windows.vectors):
+            for scale, vectors in enumerate(own.whole() for own in windows.vectors):
                 motion = vectors[:, : self._encoder.streams[0].length]
                 self._lengths[scale].append(np.sqrt(np.einsum("ij,ij->i", motion, motion)).astype(np.float16))
                 self._vectors[scale].append(self._encoder.reduction.reduce(vectors).astype(np.float16))
