@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BIOME := npx --yes @biomejs/biome@2.6.12
+BIOME := npx --yes @biomejs/biome@2.6.13
 
 .PHONY: demo test lint lint-js bench install-check wine-check
 

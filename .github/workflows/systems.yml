@@ -14,7 +14,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
-        python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
@@ -23,7 +22,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - name: Install, as a user would
         run: python -m pip install ".[dev]"
       - name: Run the demo and every command
@@ -31,5 +30,5 @@ jobs:
       - name: Run the tests
         run: python -m pytest tests -n auto --dist loadfile
       - name: Lint
-        if: runner.os == 'Linux' && matrix.python == '3.11'
+        if: runner.os == 'Linux'
         run: make lint

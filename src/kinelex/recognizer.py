@@ -195,7 +195,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         threshold: PerLabel = 0.0,
         min_duration: PerLabel = 0.0,
         certificate: PathLike | None = None,
-    ) -> Generator[Event | Gap, None, None]:
+    ) -> Generator[Event | Gap]:
         """Events as they close, from a stream's URL, `camera:0` or `-` (standard input), and a `Gap` for lost time.
 
         It watches one `crop`, or the regions of `views`, whose names are the events' subjects.
@@ -230,7 +230,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return cls(**(settings | params))._adopt(model)
 
 
-def _without_views(detector: LiveDetector) -> Generator[Event | Gap, None, None]:
+def _without_views(detector: LiveDetector) -> Generator[Event | Gap]:
     with closing(detector.run()) as items:
         for item in items:
             yield item if isinstance(item, Gap) else item[1]

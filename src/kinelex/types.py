@@ -4,15 +4,13 @@ Conventions, everywhere: video arrays are `(t, y, x)`, samples are rows, a dicti
 times are the seconds that a player shows, and floats are `float32` (times alone are `float64`).
 """
 
-from __future__ import annotations
-
 import math
 import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +19,8 @@ from kinelex.errors import KinelexError, SettingError
 if TYPE_CHECKING:
     from kinelex.subjects.focus import Focus
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-PathLike: TypeAlias = str | os.PathLike[str]
+type Array = np.ndarray[Any, np.dtype[Any]]
+type PathLike = str | os.PathLike[str]
 
 # How a view becomes frames. A followed subject's box is turned `head-up`, or stays `upright`. Any other view is scaled
 # to the working `height`, or as a `region`, which is the same except that long thin ones are not blown up.

@@ -65,7 +65,7 @@ def test_mirror_orders_are_those_of_mirror_images(seed, is_upright):
     paths, angles = (paths * 64).round() / 64, (angles * 64).round() / 64  # which a track's floats hold exactly
 
     def histograms(paths, angles):
-        own, *others = map(track_of, paths, angles)
+        own, *others = map(track_of, paths, angles, strict=False)
         return movement.histograms(focus_on(own, *others), own.times, 0.04, is_upright)
 
     mirrored = histograms(-paths.conj(), 180 - angles)

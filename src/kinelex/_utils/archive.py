@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,17 +20,16 @@ from kinelex.types import Array, PathLike
 
 _MAX_JSON = 2**24
 _DTYPES = ("<f2", "<f4", "<f8", "<i8", "|u1", "|b1")
-_Class = TypeVar("_Class", bound=type)
 
 
 class ArchiveError(KinelexError):
     """The file is not a whole, readable archive of the wanted kind."""
 
 
-def stored(name: str, field_names: str) -> Callable[[_Class], _Class]:
+def stored[Class: type](name: str, field_names: str) -> Callable[[Class], Class]:
     """Spell out what files call a dataclass, and each of its fields in order. The code's own names are then free."""
 
-    def mark(cls: _Class) -> _Class:
+    def mark(cls: Class) -> Class:
         own_names = [part.name for part in fields(cls)]
         cls.stored_name = name  # type: ignore[attr-defined]
         cls.stored_fields = dict(zip(field_names.split(), own_names, strict=True))  # type: ignore[attr-defined]

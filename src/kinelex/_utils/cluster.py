@@ -80,7 +80,7 @@ class _Watch:
             raise _scheduler_lost()
         try:
             facts = self._client.sync(scheduler.identity, callback_timeout=_ANSWER_SECONDS)
-        except (OSError, RuntimeError):  # the latter from a client that is closing
+        except OSError, RuntimeError:  # the latter from a client that is closing
             return None
         return list(facts["workers"].values())
 

@@ -5,7 +5,7 @@ Numba's cache notices edits only to the file that defines a kernel, so a kernel 
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.compiler import Compiler
@@ -14,8 +14,6 @@ from kinelex._utils.progress import say
 from kinelex._utils.startup import prepare_numba
 
 prepare_numba()
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _AnnouncingCompiler(Compiler):  # type: ignore[misc]
@@ -43,14 +41,14 @@ _OPTIONS = {
 }
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a serial function on its first call, and keep the machine code for later runs."""
     try:
-        return cast(_Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
     except RuntimeError:  # neither the install folder nor the user's cache folder can be written
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def subkernel(function: _Function) -> _Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A step that only kernels call. It is pasted into them, which saves compiling it on its own as well."""
-    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

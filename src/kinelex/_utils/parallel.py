@@ -14,15 +14,13 @@ from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from kinelex._utils.cluster import count_threads, dask_backend, map_remote
 from kinelex._utils.progress import bar
 from kinelex.errors import ClusterError, SettingError
 from kinelex.types import Clip
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
 may_fork: ContextVar[bool] = ContextVar("may_fork", default=False)
 _FORK_FROM = 40  # items
@@ -91,12 +89,12 @@ def workers() -> int:
     return int(effective_n_jobs(_jobs.get()))
 
 
-def _run(function: Callable[[_Item], _Result], number: int, item: _Item) -> tuple[int, _Result]:
+def _run[Item, Result](function: Callable[[Item], Result], number: int, item: Item) -> tuple[int, Result]:
     with using_jobs(1):
         return number, function(item)
 
 
-def _with_joblib(tasks: Sequence[Callable[[], _Result]], local: bool) -> Iterator[_Result]:
+def _with_joblib[Result](tasks: Sequence[Callable[[], Result]], local: bool) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
     backend = {"backend": "threading"} if local else {"prefer": "threads"}
@@ -104,7 +102,7 @@ def _with_joblib(tasks: Sequence[Callable[[], _Result]], local: bool) -> Iterato
     yield from parallel(delayed(task)() for task in tasks)
 
 
-def _threads_then_forks(tasks: Sequence[Callable[[], _Result]]) -> Iterator[_Result]:
+def _threads_then_forks[Result](tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
     from kinelex._utils.forking import map_forked
 
     first = workers()  # these load the kernels, or compile them, once for all the copies
@@ -112,11 +110,11 @@ def _threads_then_forks(tasks: Sequence[Callable[[], _Result]]) -> Iterator[_Res
     yield from map_forked(tasks[first:], workers())
 
 
-def _map(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None, local: bool
-) -> Iterator[tuple[int, _Result]]:
+def _map[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None, local: bool
+) -> Iterator[tuple[int, Result]]:
     tasks = [partial(_run, function, number, item) for number, item in enumerate(items)]
-    results: Iterator[tuple[int, _Result]]
+    results: Iterator[tuple[int, Result]]
     if items and not local and on_cluster():
         results = map_remote(dask_backend(), tasks)
     elif len(items) < 2 or (not on_cluster() and workers() == 1):
@@ -131,9 +129,9 @@ def _map(
             yield result
 
 
-def in_order(numbered: Iterable[tuple[int, _Result]]) -> Iterator[_Result]:
+def in_order[Result](numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
     """Results that are numbered from 0, each as soon as those before it have come."""
-    early: dict[int, _Result] = {}
+    early: dict[int, Result] = {}
     due = 0
     for number, result in numbered:
         early[number] = result
@@ -142,23 +140,23 @@ def in_order(numbered: Iterable[tuple[int, _Result]]) -> Iterator[_Result]:
             due += 1
 
 
-def map_as_finished(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None = None
-) -> Iterator[tuple[int, _Result]]:
+def map_as_finished[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None
+) -> Iterator[tuple[int, Result]]:
     """Each result with its item's number, as soon as it is there. With a `title` there is a progress bar."""
     return _map(function, items, title, local=False)
 
 
-def map_jobs(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None = None
-) -> Iterator[_Result]:
+def map_jobs[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None
+) -> Iterator[Result]:
     """The results in the items' order."""
     return in_order(map_as_finished(function, items, title))
 
 
-def map_threads(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], title: str | None = None
-) -> Iterator[_Result]:
+def map_threads[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None
+) -> Iterator[Result]:
     """The same, never leaving this process: for work on large arrays that are already here."""
     return in_order(_map(function, items, title, local=True))
 

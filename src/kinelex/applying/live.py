@@ -97,7 +97,7 @@ class LiveDetector:
         """Make `run` flush the open events and end. Safe from a signal handler."""
         self._frames.stop()
 
-    def run(self) -> Generator[tuple[Clip, Event] | Gap, None, None]:
+    def run(self) -> Generator[tuple[Clip, Event] | Gap]:
         """Events, each with its view, and gaps. A gap, an error or `stop` closes the open events."""
         with closing(self.findings()) as items:
             for item in items:
@@ -108,7 +108,7 @@ class LiveDetector:
                 else:
                     yield item
 
-    def findings(self) -> Generator[Findings | Gap | None, None, None]:
+    def findings(self) -> Generator[Findings | Gap | None]:
         """As `run`, but also with the time in which nothing happened, and None when the source has just dropped."""
         items = iter(self._frames)
         breaks: list[Gap | VideoError | None] = []

@@ -85,4 +85,4 @@ def network_of(streams: Streams) -> Pretrained | None:
 
 def merged(encoding: Encoding, statistics: Array) -> Array:
     """Rows of statistics as one."""
-    return statistics.sum(axis=0) if encoding.merge == "sum" else statistics.max(axis=0)  # type: ignore[no-any-return]
+    return statistics.sum(axis=0) if encoding.merge == "sum" else statistics.max(axis=0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from kinelex._utils.cache import Cache, code_version
 from kinelex._utils.parallel import PortableClip, in_order, map_as_finished
@@ -18,36 +18,34 @@ from kinelex.video.identity import Identity, identify
 
 _LARGEST_ENTRY = 2**28  # bytes of features that one decoding holds back for the cache
 
-_Result = TypeVar("_Result", covariant=True)
 
-
-class Consumer(Protocol[_Result]):
+class Consumer[Result](Protocol):
     """Takes the features of one view. Each stream's stretches come in order; the streams need not keep pace."""
 
     def push(self, stream: int, stretch: Features) -> None: ...
 
-    def finish(self, error: VideoError | None) -> _Result:
+    def finish(self, error: VideoError | None) -> Result:
         """`error` says why the features stopped early, if they did."""
 
 
 @dataclass(frozen=True, eq=False)
-class Job(Generic[_Result]):
+class Job[Result]:
     """A view to read with each of the `extractors`. `consumer` is called where the reading is done."""
 
     video: Video | Spilled
     extractors: tuple[Extractor, ...]
-    consumer: Callable[[], Consumer[_Result]]
+    consumer: Callable[[], Consumer[Result]]
     identity: Identity | None = None  # saves hashing the video again
 
 
-def run_jobs(jobs: Sequence[Job[_Result]], cache: Cache | None, title: str | None = None) -> Iterator[_Result]:
+def run_jobs[Result](jobs: Sequence[Job[Result]], cache: Cache | None, title: str | None = None) -> Iterator[Result]:
     """Each job's result, in order. Jobs on the same frames of a video share one decoding, whatever their crops."""
     return in_order(jobs_as_finished(jobs, cache, title))
 
 
-def jobs_as_finished(
-    jobs: Sequence[Job[_Result]], cache: Cache | None, title: str | None = None
-) -> Iterator[tuple[int, _Result]]:
+def jobs_as_finished[Result](
+    jobs: Sequence[Job[Result]], cache: Cache | None, title: str | None = None
+) -> Iterator[tuple[int, Result]]:
     """The same results with their jobs' numbers, none held back behind a slower one."""
     sharing: dict[object, list[int]] = {}
     for number, job in enumerate(jobs):
@@ -72,7 +70,7 @@ class _Task:
     clip: PortableClip | None
 
     @classmethod
-    def of(cls, jobs: list[Job[Any]]) -> "_Task":
+    def of(cls, jobs: list[Job[Any]]) -> _Task:
         return cls(jobs, PortableClip(jobs[0].video) if isinstance(jobs[0].video, Clip) else None)
 
 

@@ -44,7 +44,7 @@ def media_type(view: OpenView) -> str | None:
             # Kinelex counts from the first frame, and a browser from the start of the file.
             starts_at_zero = frame.pts == 0 and not container.start_time
             return kind if is_usual and starts_at_zero and not frame.interlaced_frame else None
-    except (av.FFmpegError, OSError, StopIteration):
+    except av.FFmpegError, OSError, StopIteration:
         return None
 
 

@@ -22,7 +22,7 @@ def _family_with(character: str) -> str | None:
             try:
                 if font_manager.get_font(font.fname).get_char_index(ord(character)):
                     return str(font.name)
-            except (OSError, RuntimeError):  # removed since Matplotlib listed it
+            except OSError, RuntimeError:  # removed since Matplotlib listed it
                 continue
     return None
 

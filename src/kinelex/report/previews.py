@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import av
 import numpy as np
@@ -22,8 +21,6 @@ from kinelex.video import header
 from kinelex.video.colour import colour_frames
 from kinelex.video.decoder import open_container
 from kinelex.video.writer import encode_video
-
-_Item = TypeVar("_Item")
 
 _ROWS, _FPS, _SECONDS, _QUALITY = 120, 10.0, 2.5, 30
 _FURTHEST_UNSEEKABLE = 60.0  # seconds; reaching a later time in a file without an index means decoding all before it
@@ -91,7 +88,7 @@ def patch_preview(patches: Sequence[tuple[Clip, float, float, float, float]]) ->
     return _encoded(strips, 22)
 
 
-def make_previews(make: Callable[[_Item], str | None], items: Sequence[_Item]) -> list[str | None]:
+def make_previews[Item](make: Callable[[Item], str | None], items: Sequence[Item]) -> list[str | None]:
     """A preview of each item, most wanted first, until the page's share of bytes or of time is spent."""
     previews: list[str | None] = []
     deadline, size = time.process_time() + _MOST_CPU_SECONDS, 0

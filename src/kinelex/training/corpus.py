@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from kinelex._utils.cache import user_cache
 from kinelex._utils.parallel import on_cluster
@@ -19,7 +19,6 @@ from kinelex.training.examples import Row, TrainingSet, listing
 from kinelex.training.sampling import Surveyor
 from kinelex.types import Clip
 
-_Result = TypeVar("_Result")
 _LEAST_QUOTA = 16  # points of each video
 
 Samples = tuple[Features, ...]  # of one video, for each stream
@@ -47,7 +46,7 @@ class UnreadableError(VideoError):
         self.errors = errors
 
 
-def readable(rows: Iterable[Row], results: Iterable[_Result | VideoError]) -> list[_Result]:
+def readable[Result](rows: Iterable[Row], results: Iterable[Result | VideoError]) -> list[Result]:
     """The results, unless any is an error. Then all the errors are raised together."""
     found = []
     errors: dict[Row, VideoError] = {}
@@ -61,7 +60,7 @@ def readable(rows: Iterable[Row], results: Iterable[_Result | VideoError]) -> li
     return found
 
 
-def on_readable(work: Callable[[TrainingSet], _Result], data: TrainingSet, skip_unreadable: bool) -> _Result:
+def on_readable[Result](work: Callable[[TrainingSet], Result], data: TrainingSet, skip_unreadable: bool) -> Result:
     """Do the work. With `skip_unreadable`, begin it again without any videos that turn out to be so."""
     while True:
         try:
@@ -98,7 +97,7 @@ class Corpus:
         self._spilled: dict[tuple[object, Extractor], Spilled] = {}
         self._samples: dict[object, Samples | VideoError] = {}
 
-    def run(self, parts: Sequence[Part], jobs: Sequence[Job[_Result]], title: str) -> Iterator[_Result]:
+    def run[Result](self, parts: Sequence[Part], jobs: Sequence[Job[Result]], title: str) -> Iterator[Result]:
         """Run a job on each part, from the features that were set aside if there are any."""
         located = []
         for part, job in zip(parts, jobs, strict=True):

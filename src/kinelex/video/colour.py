@@ -15,7 +15,7 @@ from kinelex.video.source import Picture, Source, View
 _SNAP = 0.05  # of a frame; containers round timestamps
 
 
-def colour_frames(clip: Clip, rows: int, rate: float, *, head_up: bool = False) -> Generator[Array, None, None]:
+def colour_frames(clip: Clip, rows: int, rate: float, *, head_up: bool = False) -> Generator[Array]:
     """Stream a clip as `uint8` RGB frames `(y, x, 3)`, `rows` high. Frame `i` shows the time `start + i / rate`.
 
     A followed subject's box stays upright, unless it is to be turned `head_up`.

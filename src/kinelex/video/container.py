@@ -128,7 +128,7 @@ class VideoFile(Decoder):
         try:
             self._container.seek(round(stamp / self._tick), stream=self._stream)
             packet = next((packet for packet in self._demux() if packet.is_keyframe), None)
-        except (av.FFmpegError, OverflowError):
+        except av.FFmpegError, OverflowError:
             return None
         return None if packet is None or packet.is_corrupt or packet.pos is None else packet
 
@@ -144,7 +144,7 @@ class VideoFile(Decoder):
                 frames = self._frames()
                 # In an open group of pictures, those shown before the key frame lean on the group before.
                 frame = next((frame for frame in frames if frame.pict_type != PictureType.B), None)
-            except (av.FFmpegError, VideoError, OverflowError):
+            except av.FFmpegError, VideoError, OverflowError:
                 continue
             if frame is not None and frame.pict_type in (PictureType.I, PictureType.NONE):
                 stamp = self._stamp(frame)

@@ -46,7 +46,7 @@ def identify(video: Clip, *, by_content: bool = True) -> Identity | None:
     try:
         stamps = tuple((file.resolve(), _stamp(file)) for file in _source_files(Path(video.path)))
         parts = [_hash_file(*pair) if by_content else repr(pair).encode() for pair in stamps]
-    except (OSError, VideoError):  # reading it will say why
+    except OSError, VideoError:  # reading it will say why
         return None
     return Identity(hashlib.sha256(b"".join(parts)).hexdigest(), stamps) if stamps else None
 

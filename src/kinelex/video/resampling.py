@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class FrameBlock(NamedTuple):
     rate: float
     grain: float = 1 / 255
     source_rate: float | None = None
-    focus: "Focus | None" = None
+    focus: Focus | None = None
     snapshots: tuple[tuple[int, Array], ...] = ()
 
     @property
@@ -44,7 +44,7 @@ class FrameBlock(NamedTuple):
         return (self.first + len(self.frames) - 1) / self.rate
 
 
-Batch: TypeAlias = list[tuple[int, FrameBlock]]  # blocks, each with the index of its view
+type Batch = list[tuple[int, FrameBlock]]  # blocks, each with the index of its view
 
 
 class PastTheEndError(VideoError):

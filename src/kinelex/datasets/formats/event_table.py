@@ -103,6 +103,6 @@ def _read_companion(table: Path) -> list[Listing]:
             listing.subject = record.get("subject", "").strip()
             listing.details = [(key, str(value)) for key, value in record.items() if key not in _OF_VIEWS]
             listings.append(listing)
-    except (KinelexError, AttributeError, LookupError, TypeError):
+    except KinelexError, AttributeError, LookupError, TypeError:
         return []
     return listings

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -19,13 +19,11 @@ from kinelex.report.previews import clip_preview, make_previews
 from kinelex.types import Clip, PathLike
 from kinelex.video.addresses import redacted
 
-_Item = TypeVar("_Item")
-
 MOST_PREVIEWS = 900
 _BOX_STEP, _BOX_SECONDS = 0.2, 6.0  # a followed box is given this often, and for no longer than this
 
 
-def in_turns(lists: Iterable[Sequence[_Item]]) -> list[_Item]:
+def in_turns[Item](lists: Iterable[Sequence[Item]]) -> list[Item]:
     """The first of each list, then the second of each, and so on."""
     return [item for turn in zip_longest(*lists) for item in turn if item is not None]
 
