@@ -26,7 +26,7 @@ def measure(video, boxes):
 
     def held(pairing):
         own_boxes = [[box for box in boxes if box["subject"] == name] for name in reference.names]
-        return np.concatenate(list(map(in_box, pairing, own_boxes, strict=False))).mean()
+        return np.concatenate(list(map(in_box, pairing, own_boxes, strict=True))).mean()
 
     pairing = max(permutations(tracks), key=held)
     errors = [

@@ -109,7 +109,7 @@ def _model(path: Path) -> dict[str, Any]:
     }
 
 
-def _of_network(model: Model) -> dict[str, Any]:
+def _of_network(model: "Model") -> dict[str, Any]:
     if model.summary.network_weight is None:
         return {}
     facts: dict[str, Any] = {"pretrained_weight": model.summary.network_weight}
@@ -118,7 +118,7 @@ def _of_network(model: Model) -> dict[str, Any]:
     return facts
 
 
-def _needs(model: Model) -> Iterator[str]:
+def _needs(model: "Model") -> Iterator[str]:
     if model.framing in FOLLOWING:
         yield f"--follow or --tracks (subjects are seen {model.framing})"
     elif model.footage.crop:
@@ -127,7 +127,7 @@ def _needs(model: Model) -> Iterator[str]:
         yield "the extra `pretrained`"
 
 
-def _of_recordings(model: Model) -> dict[str, Any]:
+def _of_recordings(model: "Model") -> dict[str, Any]:
     estimate, seconds = model.summary.estimate, [round(own, 3) for own in model.summary.seconds]
     facts: dict[str, Any] = {"held_out_f1": estimate and estimate.f1}
     if estimate:

@@ -4,6 +4,8 @@ Conventions, everywhere: video arrays are `(t, y, x)`, samples are rows, a dicti
 times are the seconds that a player shows, and floats are `float32` (times alone are `float64`).
 """
 
+from __future__ import annotations
+
 import math
 import os
 import re

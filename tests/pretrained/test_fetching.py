@@ -40,7 +40,7 @@ def hub(network, monkeypatch, tmp_path):
     hub = SimpleNamespace(asked=[], downloaded=[], files=["config.json", "model.safetensors"], error=None)
     real = huggingface_hub.snapshot_download
 
-    def snapshot_download(name, allow_patterns, local_files_only=False, dry_run=False):
+    def snapshot_download(name, allow_patterns, local_files_only=False, dry_run=False, max_workers=8):
         if local_files_only:
             return network if name in hub.downloaded else real(name, local_files_only=True, cache_dir=tmp_path)
         hub.asked.append(name)

@@ -38,7 +38,7 @@ def _cap() -> float:
         raise SettingError(f"KINELEX_CACHE_GB must be a number, not {text!r}") from None
 
 
-def user_cache(name: str) -> Cache:
+def user_cache(name: str) -> "Cache":
     """One folder of the user's cache: `features`, or `windows` for what is small."""
     root = Path(os.environ.get("KINELEX_CACHE_DIR") or platformdirs.user_cache_path("kinelex"))
     return Cache(root.absolute() / name, _SHARES[name] * _cap())

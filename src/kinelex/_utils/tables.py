@@ -95,7 +95,7 @@ class Table:
         )
 
 
-def event_table(title: str, events: Sequence[Event]) -> Table:
+def event_table(title: str, events: Sequence["Event"]) -> Table:
     rows = [[event.label, clock(event.start), clock(event.end), percent(event.confidence)] for event in events]
     header = ["Label", "Start", "End", "Confidence"]
     if any(event.doubtful or event.unseen for event in events):

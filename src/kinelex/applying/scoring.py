@@ -46,7 +46,7 @@ class Scored:
         return model.familiarity.unlike(self.resemblance[self.active[:, 0]], self.backdrop)
 
     @staticmethod
-    def join(parts: Sequence[Scored]) -> Scored:
+    def join(parts: Sequence["Scored"]) -> "Scored":
         backdrops = [part.backdrop for part in parts if part.backdrop is not None]
         return Scored(
             first=parts[0].first,

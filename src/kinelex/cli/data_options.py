@@ -47,7 +47,7 @@ def data_settings(args: Namespace) -> dict[str, Any]:
     return settings | {"columns": dict(pair.split("=", 1) for pair in pairs), "views": views(args)}
 
 
-def load_data(args: Namespace, output: str | None) -> Dataset:
+def load_data(args: Namespace, output: str | None) -> "Dataset":
     """Read DATA, and check the output against all that it names."""
     from kinelex._utils.files import check_outputs
     from kinelex.datasets import load_dataset

@@ -70,7 +70,7 @@ def run(args: Namespace) -> int:
     return _recordings(args)
 
 
-def _model_and_rules(args: Namespace) -> tuple[Model, Rules]:
+def _model_and_rules(args: Namespace) -> tuple["Model", "Rules"]:
     from kinelex.model.file import load_model
     from kinelex.timeline.events import Rules
 
@@ -86,7 +86,7 @@ def seconds(text: str) -> float:
     return 0.0 if text == "0" else parse_duration(text)
 
 
-def _by_label(texts: list[str], read: Callable[[str], float], model: Model) -> dict[str, float]:
+def _by_label(texts: list[str], read: Callable[[str], float], model: "Model") -> dict[str, float]:
     from kinelex.datasets.spelling import fold
 
     spellings, values = {fold(label): label for label in model.labels}, {}
@@ -99,7 +99,7 @@ def _by_label(texts: list[str], read: Callable[[str], float], model: Model) -> d
     return values
 
 
-def _check_outputs(args: Namespace, clips: list[Clip], tables: list[str | None]) -> None:
+def _check_outputs(args: Namespace, clips: list["Clip"], tables: list[str | None]) -> None:
     from kinelex import datasets
     from kinelex._utils.files import check_outputs
 
@@ -168,7 +168,7 @@ def _recordings(args: Namespace) -> int:
     return min(failures, 1)
 
 
-def _show_events(args: Namespace, timeline: Timeline) -> None:
+def _show_events(args: Namespace, timeline: "Timeline") -> None:
     from kinelex.datasets import event_record
 
     clip = timeline.clip

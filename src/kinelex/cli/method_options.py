@@ -57,7 +57,7 @@ def add_methods(parser: ArgumentParser, *, many: bool) -> None:
     group.add_argument("--preset", choices=list(owners), help=f"{', '.join(owners.values())}: the method as printed")
 
 
-def methods(args: Namespace) -> list[Method]:
+def methods(args: Namespace) -> list["Method"]:
     """Each chosen method, with the options that it knows."""
     from kinelex.methods import BY_NAME, DEFAULT
 
@@ -69,7 +69,7 @@ def methods(args: Namespace) -> list[Method]:
     return [BY_NAME[name](**(BY_NAME[name].presets.get(args.preset, {}) | by_method[name])) for name in names]
 
 
-def parameters(args: Namespace, method: Method) -> dict[str, Any]:
+def parameters(args: Namespace, method: "Method") -> dict[str, Any]:
     """Those of a `Recognizer`."""
     reading = given(args, ("features", "size", "rate", "upright", "pretrained", "skip_unreadable", "cache"))
     return {"method": method, "random_state": args.seed, "n_jobs": args.jobs, **reading}

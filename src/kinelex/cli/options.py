@@ -161,13 +161,13 @@ def add_working_size(parser: ArgumentParser, size: str, rate: str) -> None:
     group.add_argument("--rate", type=float, metavar="FPS", help=f"the working frame rate (default: {rate})")
 
 
-def views(args: Namespace) -> Views:
+def views(args: Namespace) -> "Views":
     from kinelex.subjects.views import Views
 
     return Views(args.crop, **given(args, ("grid", "follow", "tracks", "cache")))
 
 
-def listed_videos(args: Namespace, sources: Iterable[str], chosen: Views | None = None) -> list[Clip]:
+def listed_videos(args: Namespace, sources: Iterable[str], chosen: "Views | None" = None) -> list["Clip"]:
     """The views of the sources that the options ask for, or else the `chosen` ones."""
     from kinelex.datasets import list_videos
 

@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
     return min(failures, 1)
 
 
-def _with_features(clips: list[Clip], fps: float | None) -> list[Video]:
+def _with_features(clips: list["Clip"], fps: float | None) -> list["Video"]:
     from kinelex.features.storage import holds_features, load_features
 
     videos: list[Video] = []
@@ -69,7 +69,7 @@ def _with_features(clips: list[Clip], fps: float | None) -> list[Video]:
     return videos
 
 
-def _record(prediction: Prediction, min_confidence: float) -> dict[str, Any]:
+def _record(prediction: "Prediction", min_confidence: float) -> dict[str, Any]:
     if prediction.error:
         return {"path": prediction.path, "error": str(prediction.error)}
     record = {

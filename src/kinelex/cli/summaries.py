@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 _LEARNED = 0.3  # the held-out F1 under which a behaviour's events are mostly wrong or missing
 
 
-def describe(model: Model, path: object) -> list[object]:
+def describe(model: "Model", path: object) -> list[object]:
     """What `train` ends with."""
     estimate = model.summary.estimate
     parts = _of_recordings(model, estimate, path) if estimate else _of_clips(model, path)
     return parts if model.summary.network_weight is None else [*parts, _of_network(model)]
 
 
-def _of_network(model: Model) -> str:
+def _of_network(model: "Model") -> str:
     if model.network is None:
         return (
             "The pretrained network did not clearly improve the held-out scores, so its weight is 0. "
@@ -32,7 +32,7 @@ def _of_network(model: Model) -> str:
     )
 
 
-def _of_clips(model: Model, path: object) -> list[object]:
+def _of_clips(model: "Model", path: object) -> list[object]:
     summary = model.summary
     counts = ", ".join(f"{label} ({count})" for label, count in zip(model.labels, summary.counts, strict=True))
     wrote = f"Wrote {path}: a {model.method} model of {sum(summary.counts)} clips: {counts}."
@@ -44,7 +44,7 @@ def _of_clips(model: Model, path: object) -> list[object]:
     return ["\n".join([wrote, accuracy, *summary.notes]), confused if rows else "No classes were confused."]
 
 
-def _of_recordings(model: Model, estimate: Estimate, path: object) -> list[object]:
+def _of_recordings(model: "Model", estimate: "Estimate", path: object) -> list[object]:
     summary = model.summary
     figure, values = ("F1", estimate.by_label) if estimate.by_label else ("recall", estimate.recall)
     *in_bouts, background, unknown = summary.seconds
@@ -63,7 +63,7 @@ def _of_recordings(model: Model, estimate: Estimate, path: object) -> list[objec
     ]
 
 
-def _verdict(estimate: Estimate) -> str:
+def _verdict(estimate: "Estimate") -> str:
     from kinelex.timeline.uncertainty import FEWEST_GROUPS
 
     if estimate.f1 is None:
@@ -78,7 +78,7 @@ def _verdict(estimate: Estimate) -> str:
     return f"{mean} (95% interval {low:.2f} to {high:.2f}; it cannot tell apart models within that). Quote `evaluate`."
 
 
-def totals_table(timelines: Sequence[Timeline]) -> Table:
+def totals_table(timelines: Sequence["Timeline"]) -> Table:
     from kinelex.datasets import totals
 
     by_subject: dict[str | None, list[Timeline]] = {}

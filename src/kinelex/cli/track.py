@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
     check_outputs([args.output, args.overlay], [*args.videos, *videos, args.tracks])
     is_whole, shown = [], []
 
-    def readable() -> Iterator[Tracks]:
+    def readable() -> Iterator["Tracks"]:
         for clips in videos.values():
             try:
                 tracks = _joined(chosen.tracks_in(clips))
@@ -65,14 +65,14 @@ def run(args: Namespace) -> int:
     return int(sum(is_whole) < len(videos))
 
 
-def _joined(regions: list[Tracks]) -> Tracks:
+def _joined(regions: list["Tracks"]) -> "Tracks":
     """The subjects of all of a video's regions."""
     first = regions[0]
     clip = first.clip if len(regions) == 1 else replace(first.clip, crop=None, subject=None)
     return replace(first, clip=clip, subjects=tuple(subject for region in regions for subject in region))
 
 
-def _describe(tracks: Tracks) -> None:
+def _describe(tracks: "Tracks") -> None:
     if tracks.error:
         fail(tracks.error)
     for subject in tracks:

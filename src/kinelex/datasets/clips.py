@@ -23,7 +23,7 @@ def examples_of(
     selection: Selection,
     pattern: NamePattern | None,
     context: ReadContext,
-    views: Views | None,
+    views: "Views | None",
 ) -> Dataset:
     """The examples, with the notes and objections that arise on the way."""
     notes = [

@@ -160,7 +160,7 @@ class Dataset:
         groups = [item.group for item in self._items]
         return groups if any(groups) else None
 
-    def reviewed(self) -> Dataset:
+    def reviewed(self) -> "Dataset":
         """The data without the proposals that no person has changed or marked."""
         unneeded = set(self.missing_in_proposals)
         return replace(

@@ -33,7 +33,7 @@ _MAX_NOTES = 50
 
 
 def load_dataset(
-    path: PathLike | DataFrame,
+    path: "PathLike | DataFrame",
     *,
     names: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -48,7 +48,7 @@ def load_dataset(
     accept_proposals: bool = False,
     fps: float | None = None,
     crop: Crop | None = None,
-    views: Views | None = None,
+    views: "Views | None" = None,
 ) -> Dataset:
     """Read a folder of classes, a table, an annotation tool's file, or a folder of such files.
 

@@ -19,7 +19,7 @@ class Problems:
         self._messages: list[str] = []
         self._count = 0
 
-    def __enter__(self) -> Problems:
+    def __enter__(self) -> "Problems":
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:

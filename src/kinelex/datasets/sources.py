@@ -31,7 +31,7 @@ class _Entry(NamedTuple):
 
 
 def list_videos(
-    sources: Iterable[PathLike], *, crops: Sequence[Crop] = (), views: Views | None = None, fps: float | None = None
+    sources: Iterable[PathLike], *, crops: Sequence[Crop] = (), views: "Views | None" = None, fps: float | None = None
 ) -> list[Clip]:
     """A clip for each of each video's `crops`, or of its `views`.
 
@@ -53,7 +53,7 @@ def list_videos(
     return listed
 
 
-def _named(clip: Clip, entries: Sequence[_Entry], views: Views | None) -> Clip:
+def _named(clip: Clip, entries: Sequence[_Entry], views: "Views | None") -> Clip:
     """Annotations that name one subject do not say that it is alone in the picture, as a list of videos does."""
     from kinelex.datasets.subjects import named
 

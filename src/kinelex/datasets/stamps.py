@@ -36,11 +36,11 @@ class ProposalStamp(NamedTuple):
     time_sum: int
 
     @classmethod
-    def of(cls, timeline: Timeline) -> ProposalStamp:
+    def of(cls, timeline: Timeline) -> "ProposalStamp":
         return stamp_of((timeline.start, timeline.end), ((e.start, e.end, e.label) for e in timeline.events))
 
     @classmethod
-    def parse(cls, text: str) -> ProposalStamp | None:
+    def parse(cls, text: str) -> "ProposalStamp | None":
         if not (found := _TEXT.fullmatch(text.strip().lower())):
             return None
         start, end, events, labels, grid, time_sum = found.groups()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_NAMES = 100  # that a message lists
 
 
-def named(clip: Clip, subjects: Collection[str], views: Views | None) -> Clip:
+def named(clip: Clip, subjects: Collection[str], views: "Views | None") -> Clip:
     """A clip under the name that its rows' `subjects` give it, if they agree on one and mean no part of it."""
     if views and not clip.crop and (views.grid or views.tracks or len(views.crops) > 1):
         return clip
@@ -34,7 +34,7 @@ def named(clip: Clip, subjects: Collection[str], views: Views | None) -> Clip:
     return replace(clip, subject=min(subjects) or None)
 
 
-def views_of(clips: Sequence[Clip], views: Views) -> list[list[Clip]]:
+def views_of(clips: Sequence[Clip], views: "Views") -> list[list[Clip]]:
     """Each clip's views. One that cannot be divided stays whole, and fails where it is read, not here."""
     by_video = defaultdict(list)
     for clip in clips:
@@ -46,7 +46,7 @@ def views_of(clips: Sequence[Clip], views: Views) -> list[list[Clip]]:
     return [found[clip] for clip in clips]
 
 
-def _views_in_video(views: Views, clips: Sequence[Clip]) -> dict[Clip, list[Clip]]:
+def _views_in_video(views: "Views", clips: Sequence[Clip]) -> dict[Clip, list[Clip]]:
     found: dict[Clip, list[Clip]] = {clip: [] for clip in clips}
     try:
         regions = [(clip, region) for clip in clips for region in views.regions(clip)]
@@ -81,7 +81,9 @@ def counted_views(views: Sequence[Clip]) -> str:
     return f"{counted(len(views), 'view')} of {counted(videos, 'video')}"
 
 
-def by_subject(items: Sequence[Linked], views: Views | None, subject: str | None, *, all_watched: bool) -> list[Linked]:
+def by_subject(
+    items: Sequence[Linked], views: "Views | None", subject: str | None, *, all_watched: bool
+) -> list[Linked]:
     """An item for each listing and each view that it speaks of, or only for the view of one `subject`.
 
     With `all_watched`, a listing also speaks of the views that it does not name.

@@ -34,7 +34,7 @@ def class_scores(true: Array, predicted: Array, names: Sequence[str]) -> dict[st
     from sklearn.metrics import precision_recall_fscore_support  # slow to import, and pages only need `Score`
 
     present = np.union1d(true, predicted)
-    columns = precision_recall_fscore_support(true, predicted, labels=present, zero_division=0)
+    columns = precision_recall_fscore_support(true, predicted, labels=present, average=None, zero_division=0)
     return {names[number]: Score(*row) for number, *row in zip(present, *(c.tolist() for c in columns), strict=True)}
 
 

@@ -87,7 +87,7 @@ class Totals(NamedTuple):
     limits: Bounds = None
 
     @classmethod
-    def of(cls, totals: Array, groups: Array) -> Totals:
+    def of(cls, totals: Array, groups: Array) -> "Totals":
         """From `(recordings, 2)`."""
         totals = np.asarray(totals, np.float64)
         differences = totals[:, 1] - totals[:, 0]

@@ -15,9 +15,9 @@ Overview = Callable[[], Array]  # gives `(n, y, x)` frames from all over the vid
 class Extraction(Protocol):
     """Takes the blocks of one view in order, and gives the points that later frames can no longer change."""
 
-    def push(self, block: FrameBlock) -> Features: ...
+    def push(self, block: "FrameBlock") -> "Features": ...
 
-    def finish(self) -> Features: ...
+    def finish(self) -> "Features": ...
 
 
 @runtime_checkable
@@ -56,7 +56,7 @@ class Extractor(Protocol):
     def reach(self) -> int:
         """Frames to either side that a point depends on."""
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> Extraction:
+    def start(self, first: "FrameBlock", overview: Overview | None) -> Extraction:
         """Begin a view, whose first block will then be pushed. A live source has no overview."""
 
     def rooted(self, descriptors: Array) -> Array:

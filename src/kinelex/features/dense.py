@@ -80,7 +80,7 @@ class _Steps:
 class DenseStream:
     """Takes the blocks of one video in order, and gives the points that later frames can no longer change."""
 
-    def __init__(self, settings: Dense, first: FrameBlock) -> None:
+    def __init__(self, settings: "Dense", first: FrameBlock) -> None:
         height, width = first.frames.shape[1:]
         self._settings = settings
         # Plain: the median flow is always the camera's, and flow alone says what moves.

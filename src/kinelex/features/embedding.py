@@ -29,7 +29,7 @@ class EmbeddingStream:
     """With `prompt`, as for a live source, no moment waits for a batch to fill."""
 
     def __init__(
-        self, settings: Pretrained, first: FrameBlock, encode: Callable[[Sequence[Array]], Array], *, prompt: bool
+        self, settings: "Pretrained", first: FrameBlock, encode: Callable[[Sequence[Array]], Array], *, prompt: bool
     ) -> None:
         height, width = first.frames.shape[1:]
         self._settings, self._encode = settings, encode

@@ -55,7 +55,7 @@ class Posture(_OfSubject):
     def __post_init__(self) -> None:
         check_frames(self, 32)
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> Extraction:
+    def start(self, first: "FrameBlock", overview: Overview | None) -> Extraction:
         return _SubjectStream(self, first, _postures)
 
     def mirror_order(self, channel: str) -> Array:
@@ -74,7 +74,7 @@ class Movement(_OfSubject):
     def __post_init__(self) -> None:
         check_frames(self, 32)
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> Extraction:
+    def start(self, first: "FrameBlock", overview: Overview | None) -> Extraction:
         return _SubjectStream(self, first, partial(_movements, self.framing == "upright"))
 
     def mirror_order(self, channel: str) -> Array:
@@ -84,13 +84,15 @@ class Movement(_OfSubject):
 class _SubjectStream:
     """`describe` takes a block and some of its frames' rows, and gives a histogram for each."""
 
-    def __init__(self, settings: Extractor, first: FrameBlock, describe: Callable[[FrameBlock, Array], Array]) -> None:
+    def __init__(
+        self, settings: Extractor, first: "FrameBlock", describe: Callable[["FrameBlock", Array], Array]
+    ) -> None:
         height, width = first.frames.shape[1:]
         self._describe = describe
         self._empty = no_points(settings, height, width, first.rate)
         self._end = first.first / first.rate
 
-    def push(self, block: FrameBlock) -> Features:
+    def push(self, block: "FrameBlock") -> Features:
         start = self._end
         self._end = (block.first + len(block.frames)) / block.rate
         stretch = replace(self._empty, start=start, end=self._end)
@@ -112,7 +114,7 @@ class _SubjectStream:
         return replace(self._empty, start=self._end, end=self._end)
 
 
-def _postures(block: FrameBlock, rows: Array) -> Array:
+def _postures(block: "FrameBlock", rows: Array) -> Array:
     from kinelex.features.filters import BINOMIAL, filter_space, gradient  # which import Numba
     from kinelex.features.histograms import add_cells
 
@@ -126,6 +128,6 @@ def _postures(block: FrameBlock, rows: Array) -> Array:
     return np.asarray(np.maximum(by_row.reshape(len(rows), -1), 0))
 
 
-def _movements(is_upright: bool, block: FrameBlock, rows: Array) -> Array:
+def _movements(is_upright: bool, block: "FrameBlock", rows: Array) -> Array:
     assert block.focus
     return movement.histograms(block.focus, (block.first + rows) / block.rate, 1 / block.rate, is_upright)

@@ -38,7 +38,7 @@ def _mirror_order() -> Array:
 MIRROR_ORDER = _mirror_order()
 
 
-def histograms(focus: Focus, times: Array, interval: float, is_upright: bool) -> Array:
+def histograms(focus: "Focus", times: Array, interval: float, is_upright: bool) -> Array:
     """A row for each time: speed, course, turning, and the nearest other's distance, bearing, heading and approach.
 
     An upright view has no head, so there ahead is up, and nothing turns.
@@ -66,7 +66,7 @@ def histograms(focus: Focus, times: Array, interval: float, is_upright: bool) ->
     return np.concatenate(parts, axis=1)
 
 
-def _nearest(focus: Focus, around: Array, places: Array) -> tuple[Array, Array]:
+def _nearest(focus: "Focus", around: Array, places: Array) -> tuple[Array, Array]:
     """The way to the other that is nearest at each middle time, at all three times, and its heading. Or far away."""
     offsets = np.full(around.shape, 2 * _DISTANCES[-1] * focus.track.body_length, complex)
     headings = np.zeros(around.shape[1])

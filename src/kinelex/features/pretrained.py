@@ -56,7 +56,7 @@ class Pretrained:
         require_number("the spacing of snapshots", self.spacing, 1, 1024, whole=True)
 
     @classmethod
-    def beside(cls, motion: Extractor, network: Choice, interval: int) -> Pretrained:
+    def beside(cls, motion: Extractor, network: "Choice", interval: int) -> "Pretrained":
         """Of the same frames as `motion`, with a moment about every `interval` of them."""
         if isinstance(network, Pretrained):  # from a model file, so the user has not named it
             name, digest = network.network, network.digest
@@ -88,13 +88,13 @@ class Pretrained:
         """Reading that begins on a multiple of this many frames gives the vectors of one pass."""
         return _RUN * self.interval
 
-    def found_at(self, network: bool | PathLike) -> Pretrained:
+    def found_at(self, network: bool | PathLike) -> "Pretrained":
         """The same weights under a name or in a folder that the user gave, and so may be downloaded."""
         moved = replace(self, network=name_of(network))
         moved._encoder(may_download=True)
         return moved
 
-    def open(self) -> Encoder:
+    def open(self) -> "Encoder":
         """Anyone may have written a model file, so its word alone starts no download but that of the default."""
         if self.network.replace("\\", "/").startswith("//") and self.network not in _named_by_user:
             raise NetworkError(
@@ -103,7 +103,7 @@ class Pretrained:
             )
         return self._encoder(may_download=self.network == DEFAULT_NETWORK)
 
-    def _encoder(self, *, may_download: bool) -> Encoder:
+    def _encoder(self, *, may_download: bool) -> "Encoder":
         folder = folder_of(self.network, may_download=may_download)
         if weights_digest(folder) != self.digest:
             raise NetworkError(
@@ -115,7 +115,7 @@ class Pretrained:
             raise NetworkError(f"{self.network} is set up otherwise than when the model was trained; train it again")
         return encoder
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> Extraction:
+    def start(self, first: "FrameBlock", overview: Overview | None) -> Extraction:
         from kinelex.features.embedding import EmbeddingStream
 
         return EmbeddingStream(self, first, self.open(), prompt=overview is None)
@@ -146,7 +146,7 @@ def name_of(network: bool | PathLike) -> str:
     return name
 
 
-def _open(folder: Path, digest: str) -> Encoder:
+def _open(folder: Path, digest: str) -> "Encoder":
     from kinelex.networks.encoder import open_encoder  # which imports PyTorch
 
     may_fork.set(False)  # a forked copy could not use the GPU

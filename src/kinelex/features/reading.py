@@ -70,7 +70,7 @@ class _Task:
     clip: PortableClip | None
 
     @classmethod
-    def of(cls, jobs: list[Job[Any]]) -> _Task:
+    def of(cls, jobs: list[Job[Any]]) -> "_Task":
         return cls(jobs, PortableClip(jobs[0].video) if isinstance(jobs[0].video, Clip) else None)
 
 

@@ -33,7 +33,7 @@ class Sight(NamedTuple):
     contrast: float
 
     @classmethod
-    def of(cls, frames: Array, contrasts: Sequence[float]) -> list[Sight]:
+    def of(cls, frames: Array, contrasts: Sequence[float]) -> list["Sight"]:
         halves = filter_space(frames, BINOMIAL, step=2)
         maps = contour_maps(halves)
         rows, columns = (_TILE * cells // 2 for cells in maps.shape[2:])
@@ -49,7 +49,7 @@ class Scene:
         self._thumbnail = thumbnail
 
     @classmethod
-    def behind(cls, sights: Sequence[Sight]) -> Scene:
+    def behind(cls, sights: Sequence[Sight]) -> "Scene":
         """The median of sights in time order, without the things that some of them show to be absent."""
         thumbnails = np.stack([sight.thumbnail for sight in sights])
         reference = _median(thumbnails)
@@ -72,7 +72,7 @@ class Scene:
         maps = np.array([sight.contours / sight.contrast for sight in sights])
         return standing_out(maps, self._limits * factors[:, None, None, None])
 
-    def updated(self, sight: Sight) -> Scene:
+    def updated(self, sight: Sight) -> "Scene":
         """The scene after one more sight. It changes slowly, and not at all where a subject is."""
         gain = _gain(sight, self._thumbnail)
         if gain > _MOST_GAIN:  # the lights came on, or the camera woke up

@@ -71,7 +71,7 @@ class Stip:
     def reach(self) -> int:
         return 16 + round(2 * self.patch_time)
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> Extraction:
+    def start(self, first: "FrameBlock", overview: Overview | None) -> Extraction:
         from kinelex.features.stip import StipStream
 
         return StipStream(self, first)
@@ -116,7 +116,7 @@ class Dense:
         require_number("threshold", self.threshold, 1e-3, 100)
         require_choice("camera", self.camera, ("border", "median"))
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> Extraction:
+    def start(self, first: "FrameBlock", overview: Overview | None) -> Extraction:
         from kinelex.features.dense import DenseStream
 
         return DenseStream(self, first)

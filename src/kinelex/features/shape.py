@@ -54,7 +54,7 @@ class Shape:
     def __post_init__(self) -> None:
         check_frames(self, 32)
 
-    def start(self, first: FrameBlock, overview: Overview | None) -> ShapeStream:
+    def start(self, first: FrameBlock, overview: Overview | None) -> "ShapeStream":
         """`overview` gives frames from all over the file. A live source has None, and gets its points at once."""
         return ShapeStream(self, first, overview)
 

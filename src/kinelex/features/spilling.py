@@ -18,7 +18,7 @@ class SpillFile:
         self.file: IO[bytes] | None = None
         self._used = 0
 
-    def put(self, streams: tuple[Features, ...]) -> Spilled | None:
+    def put(self, streams: tuple[Features, ...]) -> "Spilled | None":
         """None where there is no room, and the video has to be read again."""
         if self._used + sum(features.nbytes for features in streams) > _CAP:
             return None

@@ -34,7 +34,7 @@ _FIELD_FILTERS = ((_ACROSS, _ALONG, _GROWTH), (_ALONG, _ACROSS, _GROWTH), (_SMOO
 class StipStream:
     """Takes the blocks of one video in order, and gives the points that later frames can no longer change."""
 
-    def __init__(self, settings: Stip, first: FrameBlock) -> None:
+    def __init__(self, settings: "Stip", first: FrameBlock) -> None:
         self._settings = settings
         self._done = self._stop = first.first
         self._batch = 16 if first.frames[0].size <= 2**18 else 2
@@ -76,7 +76,7 @@ class StipStream:
 class _Level:
     """One pyramid level. For each σ², the Sobel derivatives and the video, smoothed in space, on every second pixel."""
 
-    def __init__(self, settings: Stip, empty: Features, number: int, first: int, batch: int) -> None:
+    def __init__(self, settings: "Stip", empty: Features, number: int, first: int, batch: int) -> None:
         self.number = number
         size = (-(-empty.height // 2**number), -(-empty.width // 2**number))
         shape, capacity = (-(-size[0] // 2), -(-size[1] // 2)), batch + len(gaussian(max(_TAU2))) + 2
@@ -106,7 +106,7 @@ class _Detector:
 
     def __init__(
         self,
-        settings: Stip,
+        settings: "Stip",
         empty: Features,
         level: int,
         size: tuple[int, int],

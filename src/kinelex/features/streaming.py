@@ -26,7 +26,7 @@ class Feed(NamedTuple):
 
     crop: Crop | Cell | None
     extractor: Extractor
-    focus: Focus | None = None
+    focus: "Focus | None" = None
 
     @property
     def view(self) -> View:

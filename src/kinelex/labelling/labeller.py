@@ -216,7 +216,7 @@ class Labeller(Marker):
         with using_jobs(self.n_jobs):
             return fit_model(self.library, self._recordings(self.library))
 
-    def recognizer(self) -> Recognizer:
+    def recognizer(self) -> "Recognizer":
         """A recogniser that is fitted on every mark so far."""
         from kinelex.recognizer import Recognizer  # scikit-learn is slow to import
 

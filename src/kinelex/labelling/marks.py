@@ -31,7 +31,7 @@ class Change(NamedTuple):
     end: float
     adds: bool
 
-    def undone(self) -> Change:
+    def undone(self) -> "Change":
         return self._replace(adds=not self.adds)
 
 

@@ -102,7 +102,7 @@ class LabelStore:
     def _locked(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                with closing(sqlite3.connect(self._history, _PATIENCE, isolation_level=None)) as history:
+                with closing(sqlite3.connect(self._history, timeout=_PATIENCE, isolation_level=None)) as history:
                     history.execute("BEGIN IMMEDIATE")
                     for statement in _SCHEMA:
                         history.execute(statement)

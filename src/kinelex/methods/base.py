@@ -77,7 +77,7 @@ class Method(ABC):
         """The constructor's arguments, as JSON can hold them."""
         return {name: np.asarray(value).tolist() for name, value in self.get_params().items()}
 
-    def variants(self) -> Sequence[Method]:
+    def variants(self) -> Sequence["Method"]:
         """The settings among which held-out scores choose."""
         return [self]
 
@@ -85,7 +85,7 @@ class Method(ABC):
         """The feature streams, of which the first is that of motion, from this extractor."""
         return [StreamPlan(extractor, self.sampling, self.fit_encoding)]
 
-    def network_stream(self, extractor: Extractor, network: Choice, interval: int) -> StreamPlan:
+    def network_stream(self, extractor: Extractor, network: "Choice", interval: int) -> StreamPlan:
         """One more stream: a pretrained network's, which looks at the same view every `interval` frames."""
         raise SettingError(f"a pretrained network adds to the method motion; {self.name} stays as it was published")
 
@@ -94,5 +94,5 @@ class Method(ABC):
         """Learn the first stream's dictionary."""
 
     @abstractmethod
-    def fit_classifier(self, data: Labelled, channels: Sequence[Channel]) -> Fit:
+    def fit_classifier(self, data: "Labelled", channels: Sequence[Channel]) -> "Fit":
         """Learn the classes of clips from their pooled vectors."""

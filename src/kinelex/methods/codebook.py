@@ -59,7 +59,7 @@ class Codebook(Method):
             return WordEncoding(words, "counts")
         return WordEncoding(words, "shares" if sample.whole and self.kernel == "chi2" else "roots")
 
-    def fit_classifier(self, data: Labelled, channels: Sequence[Channel]) -> Fit:
+    def fit_classifier(self, data: "Labelled", channels: Sequence[Channel]) -> "Fit":
         from kinelex.classify.voting import fit_votes
 
         if self.classifier == "vote":

@@ -63,7 +63,7 @@ class Motion(Method):
         movement = StreamPlan(Movement(*frames), _MEAN_SAMPLING, partial(_fit_mean, _MOVEMENT_WEIGHTS))
         return [posture, movement] if self.shape else [movement]
 
-    def network_stream(self, extractor: Extractor, network: Choice, interval: int) -> StreamPlan:
+    def network_stream(self, extractor: Extractor, network: "Choice", interval: int) -> StreamPlan:
         from kinelex.features.pretrained import Pretrained
 
         return StreamPlan(Pretrained.beside(extractor, network, interval), _MEAN_SAMPLING, _fit_network)
@@ -73,7 +73,7 @@ class Motion(Method):
 
         return fit_fisher_encoding(sample.videos, self.components, self.dimensions, seed)
 
-    def fit_classifier(self, data: Labelled, channels: Sequence[Channel]) -> Fit:
+    def fit_classifier(self, data: "Labelled", channels: Sequence[Channel]) -> "Fit":
         from kinelex.classify.ridge import fit_ridge
 
         return fit_ridge(data, channels, self.mirror)

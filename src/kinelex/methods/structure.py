@@ -114,7 +114,7 @@ class Structure(Method):
             merge=self.pooling,
         )
 
-    def fit_classifier(self, data: Labelled, channels: Sequence[Channel]) -> Fit:
+    def fit_classifier(self, data: "Labelled", channels: Sequence[Channel]) -> "Fit":
         lengths = [channel.length for channel in channels]
         centre = not self.literal and self.kernel != "chi2"
         fit = classify.MultipleKernelSVC(lengths, kernel=self.kernel, centre=centre).fit_labelled(data)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -44,13 +44,14 @@ def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import RepositoryNotFoundError
 
+    fetch = partial(snapshot_download, name, allow_patterns=_WANTED, max_workers=1)  # it is nearly all one file
     try:
-        files = snapshot_download(name, allow_patterns=_WANTED, dry_run=True)
+        files = fetch(dry_run=True)
         if not any(file.filename in (_WEIGHTS, _INDEX) for file in files):
             raise NetworkError(f"{name} has no {_WEIGHTS}; other kinds of weights can run code, and are not loaded")
         size = sum(file.file_size for file in files if file.will_download)
         warn(f"downloading {name} from Hugging Face, once: {size / 1e6:.0f} MB")
-        return Path(snapshot_download(name, allow_patterns=_WANTED))
+        return Path(fetch())
     except NetworkError:
         raise
     except Exception as error:  # the hub's client passes on those of its HTTP library

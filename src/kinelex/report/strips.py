@@ -23,7 +23,7 @@ class Strips(NamedTuple):
     unscored: list[tuple[float, float]]
 
     @classmethod
-    def of(cls, result: Timeline | TestedRecording) -> Strips:
+    def of(cls, result: Timeline | TestedRecording) -> "Strips":
         timeline, bouts = (result, None) if isinstance(result, Timeline) else (result.timeline, result.bouts)
         intervals = [(one.start, one.end, one.label) for group in (timeline.events, bouts or ()) for one in group]
         start = min([timeline.start, *(interval[0] for interval in intervals)])

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def write_report(
     path: PathLike,
-    result: Evaluation | Sweep | Agreement | Summary | Timeline | Sequence[Evaluation | Timeline | Event],
+    result: "Evaluation | Sweep | Agreement | Summary | Timeline | Sequence[Evaluation | Timeline | Event]",
     *,
     model: Any = None,
     rules: Mapping[str, Any] | None = None,

@@ -41,9 +41,9 @@ class Scene:
             difference *= self.gain
         return np.asarray(self.polarity * difference if self.polarity else np.abs(difference))
 
-    def shrunk(self, shape: tuple[int, int]) -> Scene:
+    def shrunk(self, shape: tuple[int, int]) -> "Scene":
         """The same scene in fewer rows and columns."""
-        rows, columns = map(_area_weights, shape, self.background.shape, strict=False)
+        rows, columns = map(_area_weights, shape, self.background.shape, strict=True)
         background = (rows @ self.background @ columns.T).astype(np.float32)
         gain = None if self.gain is None else (rows @ self.gain @ columns.T).astype(np.float32)
         area = self.area * background.size / self.background.size

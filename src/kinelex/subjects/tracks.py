@@ -47,7 +47,7 @@ class Track:
         self.pages = Pages([poses_of(times, x, y, angle, length, doubtful)])
 
     @classmethod
-    def of(cls, name: str, pages: Pages) -> Track:
+    def of(cls, name: str, pages: Pages) -> "Track":
         track = cls.__new__(cls)
         track.name, track.pages = name, pages
         return track
@@ -100,7 +100,7 @@ class Track:
                 digest.update(np.nan_to_num(poses[name], nan=-1).tobytes())
         return digest.hexdigest()
 
-    def at(self, times: Array | float) -> Track:
+    def at(self, times: Array | float) -> "Track":
         """The poses at other times, interpolated. The subject is not seen where it is not in the nearest frame."""
         times = np.atleast_1d(np.asarray(times, np.float64))
         first, last = self.span
@@ -123,7 +123,7 @@ class Track:
         x, y, angle, length = map(between, POSE_FIELDS)
         return Track(self.name, times, x, y, wrapped(angle), length, poses["doubtful"][nearest] & ~outside)
 
-    def filtered(self, change: Callable[[Array], Array], reach: float = 0.0) -> Track:
+    def filtered(self, change: Callable[[Array], Array], reach: float = 0.0) -> "Track":
         """With each pose changed by a function that needs no others than its neighbours and those within `reach`."""
 
         def changed(poses: Array) -> Array:
@@ -134,7 +134,7 @@ class Track:
 
         return Track.of(self.name, Pages(map(changed, self.pages)))
 
-    def bridged(self) -> Track:
+    def bridged(self) -> "Track":
         """The same path, with gaps of up to `LONGEST_GAP` filled in."""
         return self.filtered(_bridged, LONGEST_GAP)
 
@@ -172,7 +172,7 @@ class Tracks:
     def names(self) -> tuple[str, ...]:
         return tuple(subject.name for subject in self.subjects)
 
-    def within(self, region: str) -> Tracks:
+    def within(self, region: str) -> "Tracks":
         """The same tracks named after their region: `cage` for a lone subject, or else `cage-1`, `cage-2`…"""
         if len(self) == 1:
             return replace(self, subjects=(Track.of(region, self.subjects[0].pages),))

@@ -57,7 +57,7 @@ class Views:
         """Whether it gives anything but one view without a name."""
         return self.follows or bool(self.grid) or len(self.crops) > 1 or any(region.name for region in self.crops)
 
-    def unfollowed(self) -> Views:
+    def unfollowed(self) -> "Views":
         """The same regions, whose views take no time to find."""
         regions = copy(self)
         regions.follow = regions.tracks = None
@@ -95,7 +95,7 @@ class Views:
             return [[region] for region in regions]
         return [_followed(tracks) for tracks in self.tracks_in(regions)]
 
-    def tracks_in(self, regions: Sequence[Clip]) -> list[Tracks]:
+    def tracks_in(self, regions: Sequence[Clip]) -> list["Tracks"]:
         """The tracks in each of one video's regions, with a name for each subject that no other has."""
         if self.tracks is not None:
             from kinelex.subjects.reading import read_regions
@@ -114,7 +114,7 @@ class Views:
         return named
 
 
-def _followed(tracks: Tracks) -> list[Clip]:
+def _followed(tracks: "Tracks") -> list[Clip]:
     views = []
     courses = {subject.name: Course(subject.bridged()) for subject in tracks if subject.seen_share}
     for name in tracks.names:

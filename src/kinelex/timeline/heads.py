@@ -21,11 +21,11 @@ class Steps(NamedTuple):
     scores: Array
     active: Array
 
-    def take(self, rows: slice) -> Steps:
+    def take(self, rows: slice) -> "Steps":
         return Steps(*(column[rows] for column in self))
 
     @staticmethod
-    def join(parts: list[Steps]) -> Steps:
+    def join(parts: "list[Steps]") -> "Steps":
         return Steps(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
 

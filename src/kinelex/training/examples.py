@@ -55,7 +55,7 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, numbers: Iterable[int]) -> TrainingSet:
+    def take(self, numbers: Iterable[int]) -> "TrainingSet":
         return replace(self, rows=tuple(self.rows[number] for number in numbers))
 
     @property

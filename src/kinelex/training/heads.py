@@ -33,7 +33,7 @@ class Evidence(NamedTuple):
     checkable: Array  # (steps, labels): whether the fit that scored the step had been taught the label
 
     @staticmethod
-    def join(parts: Sequence[Evidence]) -> Evidence:
+    def join(parts: "Sequence[Evidence]") -> "Evidence":
         return Evidence(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
 

@@ -46,7 +46,7 @@ class Recipe:
     pretrained: Choice | None = None
 
     @classmethod
-    def of(cls, parameters: Mapping[str, Any]) -> Recipe:
+    def of(cls, parameters: Mapping[str, Any]) -> "Recipe":
         """From a `Recognizer`'s parameters, or some of them."""
         same = ("features", "size", "rate", "cache", "skip_unreadable", "upright", "pretrained")
         return cls(

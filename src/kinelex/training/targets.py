@@ -41,7 +41,7 @@ class Segment:
     def __len__(self) -> int:
         return len(self.known)
 
-    def cut(self, start: int, stop: int) -> Segment:
+    def cut(self, start: int, stop: int) -> "Segment":
         """Some of its steps, counted from its first. `start` lies on the period of the scales."""
         windows = [slice(start // scale.stride, -(-stop // scale.stride)) for scale in SCALES]
         return replace(

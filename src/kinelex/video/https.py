@@ -84,7 +84,7 @@ class Site:
         ):
             self._opener.add_handler(handler)
 
-    def open(self, url: str, _flags: int = 0, options: Mapping[str, str] | None = None) -> Download:
+    def open(self, url: str, _flags: int = 0, options: Mapping[str, str] | None = None) -> "Download":
         """As PyAV's `io_open`. A playlist may name a range of bytes."""
         if not url.lower().startswith("https://"):
             raise FetchError("the playlist names video that is encrypted with a key, or not served over HTTPS")

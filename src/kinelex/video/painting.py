@@ -48,7 +48,7 @@ class Painter:
         image = image.resize((columns, rows), Image.Resampling.BILINEAR, (left, top, right, bottom), reducing_gap=2.0)
         return np.asarray(image.convert("RGB"))
 
-    def _box(self, image: Image.Image, focus: Focus, time: float, layout: Layout) -> Array:
+    def _box(self, image: Image.Image, focus: "Focus", time: float, layout: Layout) -> Array:
         x, y, heading = map(float, focus.pose(time))
         right = focus.side / self._rows * (cmath.exp(1j * heading) * 1j if self._head_up else 1)
         corner = complex(x, y) - (right + right * 1j) * self._rows / 2

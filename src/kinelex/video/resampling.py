@@ -36,7 +36,7 @@ class FrameBlock(NamedTuple):
     rate: float
     grain: float = 1 / 255
     source_rate: float | None = None
-    focus: Focus | None = None
+    focus: "Focus | None" = None
     snapshots: tuple[tuple[int, Array], ...] = ()
 
     @property

@@ -26,7 +26,7 @@ class View(NamedTuple):
     rows: int | None = None
     rate: float | None = None
     framing: str = "height"
-    focus: Focus | None = None
+    focus: "Focus | None" = None
     snapshot_interval: int = 0
 
 

@@ -95,7 +95,7 @@ class LiveDecoder(Decoder):
         ticks = frame.pts if self._timed and not self._by_arrival else frame.dts
         return None if ticks is None else ticks / av.time_base
 
-    def _decoded(self, packet: av.Packet[av.VideoStream] | None) -> Iterator[Picture]:
+    def _decoded(self, packet: "av.Packet[av.VideoStream] | None") -> Iterator[Picture]:
         try:
             return map(self._picture, self._stream.codec_context.decode(packet))
         except av.FFmpegError:

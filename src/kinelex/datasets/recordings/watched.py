@@ -74,7 +74,7 @@ class Coverage(NamedTuple):
     video: float
 
     @classmethod
-    def of(cls, scorings: Sequence[Scoring], length: float) -> Coverage:
+    def of(cls, scorings: Sequence[Scoring], length: float) -> "Coverage":
         """Every annotation counts, since those that an option drops show as well how the video was scored."""
         footage = [(0.0, length)]
         bouts = {(mark.start, mark.end) for scoring in scorings for mark in scoring.behaviour_marks}

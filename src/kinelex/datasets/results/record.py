@@ -61,7 +61,7 @@ class _Earlier(NamedTuple):
     end: float = 0.0
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> _Earlier:
+    def of(cls, rows: Iterable[Row]) -> "_Earlier":
         began, latest, end = None, -math.inf, 0.0
         for row in rows:
             start, date = _seconds(row.get("start")), _date(row)

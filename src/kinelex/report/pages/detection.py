@@ -21,7 +21,7 @@ _MOST_ERRORS = 100
 
 
 def detection_page(
-    path: PathLike, timelines: Sequence[Timeline], model: Model | None, rules: Mapping[str, Any]
+    path: PathLike, timelines: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]
 ) -> dict[str, Any]:
     media = Media(path, (timeline.clip for timeline in timelines))
     lanes = lay_out([Strips.of(timeline) for timeline in timelines], media)
@@ -82,7 +82,7 @@ def _subject_table(timelines: Sequence[Timeline]) -> Table:
     return Table(" ".join(notes), ["Subject", *labels], rows)
 
 
-def _paragraph(timelines: Sequence[Timeline], model: Model | None, rules: Mapping[str, Any]) -> str:
+def _paragraph(timelines: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]) -> str:
     seconds = sum(timeline.end - timeline.start for timeline in timelines)
     unlike = [timeline for timeline in timelines if timeline.unlike]
     methods = methods_text.methods(
@@ -94,7 +94,7 @@ def _paragraph(timelines: Sequence[Timeline], model: Model | None, rules: Mappin
     return str(methods["text"])
 
 
-def _of_model(model: Model) -> list[str]:
+def _of_model(model: "Model") -> list[str]:
     summary, estimate = model.summary, model.summary.estimate
     examples = counted(sum(summary.counts), "bout" if estimate else "clip")
     trained = (
