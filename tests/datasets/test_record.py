@@ -118,11 +118,22 @@ def test_gaps_stay_unknown_without_the_stamps(columns, tmp_path):
     assert summarized.recording.known == ((0, 10), (20, 25))
 
 
-def test_a_corrected_record_is_a_persons_and_keeps_its_gaps(tmp_path):
+def test_a_record_is_a_persons_only_up_to_its_last_correction(tmp_path):
     run(path := tmp_path / "e.csv", DATE)
     path.write_text(path.read_text().replace("rear", "groom"))
+    run(path, DATE + 100)
     (recording,) = load_dataset(path).reviewed().recordings
-    assert recording.scored == ((0, 10), (20, 30))
+    assert recording.scored == ((0, 10), (20, 25))
+    summary = summarize(path)
+    assert (summary.known_seconds, summary.model_seconds) == (40, 25)
+    assert [row["count"] for row in summary.totals] == [3, 1]
+
+
+def test_a_gap_stays_unknown_under_a_scored_bout(tmp_path):
+    run(path := tmp_path / "e.csv", DATE)
+    path.write_text(f"{path.read_text()}{CAMERA.name},0,26,[scored]\n")
+    summary = summarize(path)
+    assert (summary.known_seconds, summary.model_seconds) == (20, 4)
 
 
 @pytest.mark.parametrize(("encoding", "delimiter"), [("utf-8-sig", ";"), ("windows-1252", ","), ("utf-16", "\t")])

@@ -27,7 +27,8 @@ _CAUSES = {"dropped": "the stream dropped", "behind": "detection fell behind, so
 def watch(args: Namespace, model: Model, rules: Rules, reconnect_for: float) -> int:
     if for_files := given(args, ("bin", "budget", "scores", "frames", "report", "cluster")):
         name = next(iter(for_files))
-        hint = "; keep a record with -o, and give that to `kinelex summarize`" * (name in ("bin", "budget"))
+        is_of_summaries = name in ("bin", "budget", "report")
+        hint = "; keep a record with -o, and give that to `kinelex summarize`" if is_of_summaries else ""
         raise SettingError(f"--{name} works on recordings, not on a live source{hint}")
     source = Clip(args.sources[0], fps=args.fps)
     detector = LiveDetector(model, source, views(args), rules, reconnect_for, args.certificate)

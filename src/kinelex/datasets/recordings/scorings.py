@@ -1,5 +1,6 @@
 """Whose labels a recording has: a person's, or a model's that a person has or has not reviewed."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from kinelex.datasets.problems import quoted
 from kinelex.datasets.recordings.linking import Linked
 from kinelex.datasets.spelling import fold
 from kinelex.datasets.stamps import LabelledInterval, ProposalStamp
+from kinelex.video.addresses import is_live
 
 
 class Review(Enum):
@@ -29,16 +31,21 @@ def review_of(listings: Sequence[Listing]) -> Review:
             return Review.BY_HAND
         untouched = all(mark.detected and not is_scored(mark.label) for mark in marks)
         return Review.UNTOUCHED if untouched else Review.REVIEWED
-    # There are several stamps where the tables of two runs were pasted together.
-    by_stamp: dict[ProposalStamp | None, list[LabelledInterval]] = defaultdict(list)
-    for listing in listings:
-        by_stamp[listing.stamp] += [(mark.start, mark.end, mark.label) for mark in listing.marks]
+    by_stamp = _events_by_stamp(listings)
     if all(stamp and stamp.matches(events) for stamp, events in by_stamp.items()):
         return Review.UNTOUCHED
     all_events = [event for events in by_stamp.values() for event in events]
     if any(stamp and stamp.matches(all_events) for stamp in by_stamp):  # only cells of stamps were cleared
         return Review.UNTOUCHED
     return Review.REVIEWED if marks else Review.EMPTIED
+
+
+def _events_by_stamp(listings: Sequence[Listing]) -> dict[ProposalStamp | None, list[LabelledInterval]]:
+    """There are several stamps in a live record, and where the tables of two runs were pasted together."""
+    by_stamp: dict[ProposalStamp | None, list[LabelledInterval]] = defaultdict(list)
+    for listing in listings:
+        by_stamp[listing.stamp] += [(mark.start, mark.end, mark.label) for mark in listing.marks]
+    return by_stamp
 
 
 @dataclass
@@ -90,6 +97,16 @@ class Scoring:
     def time_read(self) -> Intervals:
         """The time that `detect` read for a proposal, of all its subjects. Without a stamp, it is the whole video."""
         return reduce(intersect, self.time_read_by_subject.values(), subtract(ALL_TIME, self.gaps))
+
+    @property
+    def time_reviewed(self) -> Intervals:
+        """What changes to a proposal vouch for. A live record grows, so there they vouch for nothing after the last."""
+        if not any(is_live(name) for listing in self.listings for name in listing.names):
+            return self.time_read
+        by_stamp = _events_by_stamp(self.listings)
+        changed = (events for stamp, events in by_stamp.items() if not (stamp and stamp.matches(events)))
+        last_change = max((end for events in changed for _, end, _ in events), default=math.inf)
+        return intersect(self.time_read, ((0.0, last_change),))
 
 
 def gather_scorings(items: Sequence[Linked]) -> list[Scoring]:

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from kinelex.datasets.dataset import SCORED
-from kinelex.datasets.intervals import Interval, Intervals, intersect, total, union
+from kinelex.datasets.intervals import Interval, Intervals, intersect, subtract, total, union
 from kinelex.datasets.problems import counted
 from kinelex.datasets.recordings.scorings import Review, Scoring
 from kinelex.datasets.spelling import fold
@@ -31,10 +31,10 @@ class Completeness(Enum):
 def stated_time(scoring: Scoring, subject: str | None, notes: list[str]) -> Intervals | None:
     """The time that a scoring says was watched, for one subject or for all. None if it does not say."""
     if scoring.scored_marks:
-        return _marked_time(scoring, subject, notes)
+        return subtract(_marked_time(scoring, subject, notes), scoring.gaps)
     if limits := [listing.watched for listing in scoring.listings if listing.watched is not None]:
         return union(*limits)
-    return None if scoring.review is Review.BY_HAND else scoring.time_read
+    return None if scoring.review is Review.BY_HAND else scoring.time_reviewed
 
 
 def _marked_time(scoring: Scoring, subject: str | None, notes: list[str]) -> Intervals:
