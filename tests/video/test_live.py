@@ -298,6 +298,12 @@ def test_an_mp4_on_standard_input_gives_the_frames_of_its_file(muxing, piping, t
     np.testing.assert_array_equal(np.concatenate(blocks), frames_of(file, 32))
 
 
+def test_an_mp4_that_is_cut_off_on_standard_input_says_so(piping, tmp_path):
+    data = write(tmp_path / "a.mp4", drifting(150), muxing={"movflags": "faststart"}).read_bytes()
+    piping(data[: len(data) // 2])
+    assert until_error(live.LiveFrames(Clip("-"), SMALL, 0), "shorter than its header declares")
+
+
 def test_an_mp4_from_a_server_that_cannot_seek_names_the_cause(tmp_path):
     data = write(tmp_path / "a.mp4", drifting(60, 240, 320), options={"crf": "1"}).read_bytes()
     until_error(live.LiveFrames(Clip(Camera([OK, data]).url), SMALL, 0), "index comes after its frames")

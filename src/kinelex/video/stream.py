@@ -16,6 +16,7 @@ from kinelex.video.source import Picture, View
 
 _MOST_OWED = 5.0  # seconds that decoding may fall behind a stream
 _LONGEST_SKIP = 30.0  # seconds to wait for a key frame, which some streams never send again
+_MOST_SHORT = 1.0  # seconds by which a whole recording may end before its declared length
 _LEAST_PATIENCE = 0.5  # seconds; after this process was paused, what has come meanwhile must first be received
 
 
@@ -35,6 +36,7 @@ class LiveDecoder(Decoder):
         self._by_wall_clock = self._format == "mpjpeg" and connection.delivery is Delivery.STREAM and not clip.fps
         self._clock.origin, self._clock.longest_pause = 0.0, math.inf  # the pacer has settled the times
         self.due, self.skips = math.inf, 0
+        self._packets = 0
         pacer.connect(self._clock.interval, connection.delivery)
         self._receiver = Receiver(connection.container, self._stream.index)
 
@@ -50,6 +52,7 @@ class LiveDecoder(Decoder):
         """Until the source ends or falls silent."""
         for placed in self._in_time(self._pacer.place(self._receiver, self._packet_stamp, self._patience)):
             self.due = placed.due
+            self._packets += 1
             yield from self._decoded(self._restamped(placed))
         if self.may_resume:
             return
@@ -58,6 +61,14 @@ class LiveDecoder(Decoder):
             raise self._damage("its index comes after its frames, and the server cannot go back; download it first")
         if cause := self._receiver.error if self._receiver.has_ended else "it fell silent":
             raise self._damage(cause)
+        if self._is_cut_off():
+            raise self._damage("it is shorter than its header declares")
+
+    def _is_cut_off(self) -> bool:
+        """An MP4 declares its frames and its length. Either alone may be too high in a whole one."""
+        if not (self.is_file and self._format.startswith("mov") and self.frames and self.duration):
+            return False
+        return self._packets < self.frames and (self._clock.last or 0.0) < self.duration - _MOST_SHORT
 
     def _patience(self) -> float:
         return max(self._timeout - self._receiver.silence, _LEAST_PATIENCE)
