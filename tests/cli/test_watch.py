@@ -76,6 +76,12 @@ LiveFrames.__iter__ = until_15_s
     assert summarize(tmp_path / "e.csv").known_seconds == pytest.approx(8, abs=0.7)
 
 
+def test_a_second_run_on_a_record_is_refused(kinelex, start, model, camera):
+    first = start("detect", model, camera.url, "-o", "e.csv", before=BE_PATIENT)
+    assert first.stdout.readline()
+    assert "another run" in kinelex("detect", model, camera.url, "-o", "e.csv", "--force", status=1).err
+
+
 def test_gaps_are_in_the_record_and_each_region_has_its_own_time(kinelex, model, camera, patient):
     camera.scene.missing = (5, 7)
     camera.scene.over.set()

@@ -15,6 +15,7 @@ from kinelex._utils.progress import say, warn
 from kinelex.datasets.formats.event_table import COLUMNS, DATE_COLUMN, GAP, STAMP_COLUMN, WATCHED, event_record
 from kinelex.datasets.intervals import Interval
 from kinelex.datasets.results.appending import JSON_SUFFIXES, TABLE_SUFFIXES, Row, append_rows, header_of, read_rows
+from kinelex.datasets.results.claims import claim, release
 from kinelex.datasets.stamps import ProposalStamp, stamp_of
 from kinelex.datasets.writing import view_facts
 from kinelex.errors import OutputError, SettingError
@@ -92,6 +93,7 @@ class LiveRecord:
         self._trouble: str | None = None
         self._is_replaced = False
         self._earlier = self._read_earlier(force)
+        claim(self._path)
 
     def _read_earlier(self, force: bool) -> _Earlier:
         waiting = _Earlier.of(read_rows(self._waiting))
@@ -149,6 +151,7 @@ class LiveRecord:
     def close(self) -> None:
         """Raises if any row is in no file."""
         self._write([])
+        release(self._path)
         if self._unsaved:
             raise OutputError(f"cannot write {self._path}: {self._trouble}; its last events were only printed")
         if self._waiting.exists():
