@@ -148,6 +148,14 @@ def test_rows_are_added_as_a_spreadsheet_has_saved_the_others(encoding, delimite
     assert recorded(path) == TWO_RUNS and summarize(path).labels == ("lécher", "rear")
 
 
+@pytest.mark.parametrize(("titles", "comma"), [("Cage 3; night\n\nsince,May\n", ","), ("sep=,\n", ","), ("", ", ")])
+def test_a_record_with_titles_or_spaces_still_grows_by_the_clock(titles, comma, tmp_path):
+    run(path := tmp_path / "e.csv", DATE)
+    path.write_text(titles + path.read_text().replace(",", comma))
+    run(path, DATE + 100, force=True)
+    assert recorded(path) == TWO_RUNS
+
+
 @pytest.mark.parametrize("refused", ["aw", "raw"], ids=["as Excel", "even to read"])
 @pytest.mark.parametrize("name", NAMES)
 def test_a_record_that_is_open_elsewhere_loses_nothing(name, refused, locked, tmp_path, caplog):

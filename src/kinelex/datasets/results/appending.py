@@ -5,8 +5,9 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,15 +18,17 @@ from kinelex.datasets.writing import guard, unguard
 Row = Mapping[str, Any]
 TABLE_SUFFIXES, JSON_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".json")
 _HEAD = 2**16  # bytes that tell the layout
+_MOST_TITLES = 50  # lines above a header
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class _Layout(NamedTuple):
-    """The `header` is empty in JSON Lines, and in a table that has none yet."""
+    """The `header` is empty in JSON Lines, and in a table that has none yet. Lines of `titles` may stand above it."""
 
     encoding: str
     delimiter: str
     header: list[str]
+    titles: int = 0
 
 
 def _is_json(path: Path) -> bool:
@@ -38,11 +41,24 @@ def _layout(path: Path, head: bytes) -> _Layout:
         text = codecs.getincrementaldecoder(encoding)().decode(head)
     except UnicodeDecodeError:
         encoding, text = "windows-1252", head.decode("windows-1252", errors="replace")
-    lines = text.removeprefix("\ufeff").strip().splitlines()
+    lines = list(islice(_filled(io.StringIO(text, newline="")), _MOST_TITLES + 1))
     if _is_json(path) or not lines:
         return _Layout(encoding, "\t" if path.suffix.lower() == ".tsv" else ",", [])
-    delimiter = max(DELIMITERS, key=lines[0].count)
-    return _Layout(encoding, delimiter, list(map(fold, next(csv.reader(lines[:1], delimiter=delimiter)))))
+    layouts = [_headed_by(line, encoding, titles) for titles, line in enumerate(lines)]
+    return next((layout for layout in layouts if {"start", "label"} <= set(layout.header)), layouts[0])
+
+
+def _headed_by(line: str, encoding: str, titles: int) -> _Layout:
+    delimiter = max(DELIMITERS, key=line.count)
+    return _Layout(encoding, delimiter, list(map(fold, next(_cells([line], delimiter)))), titles)
+
+
+def _filled(lines: Iterable[str]) -> Iterator[str]:
+    return filter(str.strip, (line.removeprefix("\ufeff") for line in lines))
+
+
+def _cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -52,14 +68,12 @@ def read_rows(path: Path) -> Iterator[Row]:
     with path.open("rb") as file:
         layout = _layout(path, file.read(_HEAD))
         file.seek(0)
-        text = io.TextIOWrapper(file, layout.encoding, "replace", newline="")
-        lines = (line for line in (line.removeprefix("\ufeff") for line in text) if line.strip())
+        lines = _filled(io.TextIOWrapper(file, layout.encoding, "replace", newline=""))
         if _is_json(path):
             yield from map(_object, lines)
             return
-        next(lines, None)
         with suppress(csv.Error):
-            for cells in csv.reader(lines, delimiter=layout.delimiter):
+            for cells in _cells(islice(lines, layout.titles + 1, None), layout.delimiter):
                 yield dict(zip(layout.header, map(unguard, cells), strict=False))
 
 
