@@ -109,6 +109,16 @@ def test_each_region_of_a_killed_run_is_known_only_as_far_as_its_own_rows_say(tm
     assert recorded(path)[1] == ((0, 5),)
 
 
+def test_a_record_that_is_moved_away_takes_its_time_with_it(tmp_path):
+    record = LiveRecord(path := tmp_path / "e.csv", [CAMERA])
+    record.add(CAMERA, [Event(1, 2, "groom", 0.5)], (0, 10), None, DATE)
+    path.rename(tmp_path / "monday.csv")
+    record.add(CAMERA, [Event(11, 12, "groom", 0.5)], (0, 20), None, DATE)
+    record.add(CAMERA, [], (0, 30), None, DATE)
+    assert recorded(path) == ([(11, 12)], ((10, 30),))
+    assert summarize(tmp_path / "monday.csv", path).known_seconds == 30
+
+
 @pytest.mark.parametrize("columns", [["proposal"], ["proposal", "confidence", "started_at"]])
 def test_gaps_stay_unknown_without_the_stamps(columns, tmp_path):
     run(path := tmp_path / "e.csv", DATE)

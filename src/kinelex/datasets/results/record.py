@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kinelex._utils.files import writing
 from kinelex._utils.progress import say, warn
 from kinelex.datasets.formats.event_table import COLUMNS, DATE_COLUMN, GAP, STAMP_COLUMN, WATCHED, event_record
 from kinelex.datasets.intervals import Interval
@@ -92,6 +93,8 @@ class LiveRecord:
         self._unsaved: list[Row] = []
         self._trouble: str | None = None
         self._is_replaced = False
+        self._reached: dict[Clip, float] = {}  # the end of each view's latest stamp
+        self._moved_at: dict[Clip, float] = {}  # the same, when the file was last found gone
         self._earlier = self._read_earlier(force)
         claim(self._path)
 
@@ -125,7 +128,8 @@ class LiveRecord:
     def begin(self, date: float) -> float:
         """Start a run whose first frame has this date. Returns that frame's time in the record."""
         if self._is_replaced:
-            self._path.write_bytes(b"")
+            with writing(self._path):
+                self._path.write_bytes(b"")
         began, end = self._earlier
         # A recording that was piped in has run ahead of the clock.
         start = round(max(0.0 if began is None else date - began, 0.0 if math.isnan(end) else end), 3)
@@ -138,12 +142,27 @@ class LiveRecord:
 
     def add(self, clip: Clip, events: Sequence[Event], watched: Interval, unlike: str | None, began: float) -> None:
         """Add a view's events, with which all in the time `watched` are written. `began` is the date of time 0."""
+        watched = self._in_this_file(clip, watched)
         rows = [
             dated(event_record(clip, event, unlike), began)
             | {STAMP_COLUMN: str(stamp_of(watched, [(event.start, event.end, event.label)]))}
             for event in events
         ]
         self._write(rows or [_marker(clip, WATCHED, watched, watched, began) | ({"unlike": unlike} if unlike else {})])
+
+    def _in_this_file(self, clip: Clip, watched: Interval) -> Interval:
+        """The events of a file that was moved away went with it, so the next must not call their time watched."""
+        if not self._has_content():
+            self._moved_at = dict(self._reached)
+        start = max(watched[0], self._moved_at.get(clip, 0.0))
+        end = self._reached[clip] = max(watched[1], start)
+        return start, end
+
+    def _has_content(self) -> bool:
+        try:
+            return self._path.stat().st_size > 0
+        except OSError:
+            return False
 
     def add_gap(self, gap: Interval, began: float) -> None:
         self._write([_marker(clip, GAP, gap, (gap[0], gap[0]), began) for clip in self._clips])
