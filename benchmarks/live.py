@@ -121,6 +121,9 @@ def stalls():
 def signals():
     """Each signal at 20 random moments in the first 16 s of a run, with a restart on the same record each time."""
     scene, _ = _scene([step for action in _ACTIONS for step in ((action, 2), (None, 1))])
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:  # as under `nohup` or `&`; the runs would inherit that
+            signal.signal(number, lambda *_: None)
 
     def run(name):
         record, moments = SCRATCH / f"{name}.csv", random.Random(name)
