@@ -81,6 +81,7 @@ def actor_pairs():
 
 def detecting_seconds(model, video, views):
     """The least CPU time of three runs, with tracking and without the cache."""
+    model.set_params(cache=False)
     return cpu_seconds(lambda: model.timelines(views.of(video)))
 
 

@@ -2,10 +2,11 @@
 
 import math
 import pickle
+import tempfile
 from functools import cache
 
 from benchmarks.inputs import repeated
-from benchmarks.measuring import SCRATCH, command, data_path, dataset
+from benchmarks.measuring import SCRATCH, command, data_path, dataset, python
 from kinelex import Recognizer, info
 from kinelex.applying.recordings import scoring_job
 from kinelex.datasets import write_csv
@@ -75,4 +76,22 @@ def traffic():
     )
 
 
-PARTS = (cores, hours, traffic)
+def detect_again():
+    """`detect` on the ceiling recordings with the cache: CPU time of whole processes, and its share of the first's."""
+    model, recording, _ = _ceiling()
+    command("detect", model, data_path(recording.clip.path))  # so that the first run is not one that compiles
+    folder = tempfile.mkdtemp(dir=SCRATCH)
+    line = ("-m", "kinelex", "detect", model, data_path("ceiling"), "--json", "--jobs", 1)
+    first = python(*line, "-o", f"{folder}/first.csv", KINELEX_CACHE_DIR=folder)
+    yield "First run", f"{first.cpu:.2f} s", "", ""
+    for name, output in {
+        "Again, to another output": ("-o", f"{folder}/second.csv"),
+        "Again, to another format": ("-o", f"{folder}/second.eaf"),
+        "Again, with no output": (),
+    }.items():
+        again = python(*line, *output, KINELEX_CACHE_DIR=folder)
+        same = "same events" if again.out == first.out else "DIFFERENT events"
+        yield name, f"{again.cpu:.2f} s", f"{again.cpu / first.cpu:.2f}", same
+
+
+PARTS = (cores, hours, traffic, detect_again)

@@ -98,7 +98,7 @@ def motion():
 
 def large_frames():
     """`detect` on H.264, with the default method."""
-    model = Recognizer.load(model_file("motion"), n_jobs=1)
+    model = Recognizer.load(model_file("motion"), n_jobs=1, cache=False)
     for rows, seconds in ((1080, 28), (2160, 8)):
         video = recording(rows, seconds)
         rate = f"{video.stat().st_size * 8e-6 / seconds:.0f} Mbit/s"
@@ -108,7 +108,7 @@ def large_frames():
 def crops():
     """`detect` on 24 ceiling recordings laid out in one 1920×960 video."""
     data = dataset("ceiling")
-    model = Recognizer(n_jobs=1).fit(data)
+    model = Recognizer(n_jobs=1).fit(data).set_params(cache=False)
     tiles = [grey_frames(clip)[:750].copy() for clip in data.clips]
     frames = (
         np.block([[tiles[(6 * row + column) % len(tiles)][index] for column in range(6)] for row in range(4)])

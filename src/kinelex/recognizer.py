@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from kinelex._utils.cache import Cache
+from kinelex._utils.cache import Cache, user_cache
 from kinelex._utils.parallel import using_jobs
 from kinelex._utils.validation import as_list, require, require_number
 from kinelex.applying.clips import Prediction, pool_clips, predict_clips
@@ -56,7 +56,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         skip_unreadable: Leave out training videos that cannot be read, instead of stopping.
         random_state: The same seed gives the same model, for any `n_jobs`.
         n_jobs: Workers; −1 is every core, or every worker inside a joblib Dask context.
-        cache: Use the feature cache.
+        cache: Keep features and recordings' scores in the user's cache, and use those that are there.
 
     Attributes:
         classes_: The labels.
@@ -169,10 +169,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         recording's result is saved there as it finishes, and not computed again.
         """
         require(not isinstance(videos, str | os.PathLike | Clip), "give a list of videos, such as [path]")
-        saved = None if resume is None else Cache(Path(resume).absolute() / "kinelex-progress")
+        progress = None if resume is None else Cache(Path(resume).absolute() / "kinelex-progress")
+        cache = user_cache("windows") if self.cache else None
         clips = list(map(as_clip, as_list("videos", videos)))
         with using_jobs(self.n_jobs):
-            return list(detect_recordings(self._model, clips, Rules(threshold, min_duration), saved))
+            return list(detect_recordings(self._model, clips, Rules(threshold, min_duration), progress, cache))
 
     def detect(self, video: Clip | PathLike, *, threshold: PerLabel = 0.0, min_duration: PerLabel = 0.0) -> Events:
         """The events of one recording, in order of their start. The options are those of `timelines`.

@@ -31,7 +31,8 @@ def imported(*arguments):
 
 def test_commands_import_only_what_they_use(model, footage):
     assert not imported("--help") & {"numba", "sklearn", "av", "matplotlib", "numpy"}
-    applying = imported("predict", model, footage.new_clip) | imported("detect", model, footage.new_clip)
+    applying = imported("predict", model, footage.new_clip)
+    applying |= imported("detect", model, footage.new_clip, "--no-cache")
     assert "av" in applying
     assert not applying & {"sklearn", "matplotlib"}
 

@@ -24,7 +24,7 @@ def rows(path):
 
 def test_events_totals_budgets_and_scores(kinelex, model, footage):
     printed = kinelex("detect", model, footage.recording, "--json")
-    expected = Recognizer.load(model).detect(footage.recording)
+    expected = Recognizer.load(model, cache=False).detect(footage.recording)
     assert [Event(*list(line.values())[1:5]) for line in printed.lines] == expected
     assert "Mean bout" in kinelex("detect", model, footage.recording, "-o", "e.csv", "--bin", "10s", "--scores").out
     assert [row["label"] for row in rows("e.csv")] == DRAWN

@@ -45,7 +45,7 @@ def test_a_cell_gives_the_events_of_its_crop(kinelex, model, rack):
     video, labels = rack
     events = kinelex("detect", model, video, "--grid", "1x2", "--json").lines
     assert {(event["subject"], event["label"]) for event in events} == {("A1", labels[0]), ("A2", labels[1])}
-    alone = kinelex("detect", model, video, "--crop", f"A2={events[-1]['crop']}", "--json").lines
+    alone = kinelex("detect", model, video, "--crop", f"A2={events[-1]['crop']}", "--json", "--no-cache").lines
     assert alone == [event for event in events if event["subject"] == "A2"]
 
 

@@ -41,9 +41,8 @@ def test_a_model_of_clips_detects_too_and_reports_nothing_where_nothing_moves(me
 @every_method
 def test_spans_in_parallel_give_the_same_timeline(method, trained, footage, monkeypatch):
     monkeypatch.setattr(recordings, "_SHORTEST_SPAN", 5.0)
-    one, three = (
-        Recognizer(n_jobs=jobs)._adopt(trained(method).model_).timelines([footage.recording])[0] for jobs in (1, 3)
-    )
+    recognizers = (Recognizer(n_jobs=jobs, cache=False)._adopt(trained(method).model_) for jobs in (1, 3))
+    one, three = (recognizer.timelines([footage.recording])[0] for recognizer in recognizers)
     assert one.events == three.events
     np.testing.assert_allclose(one.probabilities, three.probabilities, atol=1e-4)
 

@@ -1,4 +1,4 @@
-"""Each finished recording's scores on disk, so that a long job goes on where it stopped."""
+"""Each finished recording's scores on disk, so that a long job goes on where it stopped, and none is read twice."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from kinelex.types import Clip
 from kinelex.video.identity import identify
 
 _SCORES = FileKind("scores", 2, (Scored,))
+_SCORING_CODE = ("applying", "classify", "coding", "encodings", "features", "model", "networks", "subjects")
 
 
 class Journal:
@@ -21,15 +22,20 @@ class Journal:
 
     def __init__(self, model: Model, caches: Sequence[Cache], clips: Sequence[Clip]) -> None:
         self._caches = caches
-        self._maker = caches and (fingerprint(model), __version__, code_version("features", "encodings"))
+        self._maker = caches and (fingerprint(model), __version__, code_version(*_SCORING_CODE))
         self._identities = {clip: identify(clip, by_content=False) for clip in clips if caches}
         self._unsaved: deque[tuple[object, Scored]] = deque()
 
     def load(self, clip: Clip) -> Scored | None:
-        if identity := self._identities.get(clip):
-            for cache in self._caches:
-                if isinstance(scored := cache.load(_SCORES, (identity.key(clip), self._maker)), Scored):
-                    return scored
+        """Scores from a later folder are copied to the earlier ones, which then do without it."""
+        if not (identity := self._identities.get(clip)):
+            return None
+        key = (identity.key(clip), self._maker)
+        for number, cache in enumerate(self._caches):
+            if isinstance(scored := cache.load(_SCORES, key), Scored):
+                for earlier in self._caches[:number]:
+                    earlier.store(_SCORES, key, scored, _size(scored))
+                return scored
         return None
 
     def store(self, clip: Clip, scored: Scored) -> None:
@@ -52,8 +58,12 @@ class Journal:
         errors = []
         for cache in self._caches:
             try:
-                cache.write(_SCORES, key, scored, 2 * scored.scores.nbytes)
+                cache.write(_SCORES, key, scored, _size(scored))
             except OutputError as error:
                 errors.append(error)
         if len(errors) == len(self._caches):
             raise errors[0]
+
+
+def _size(scored: Scored) -> int:
+    return 2 * scored.scores.nbytes

@@ -126,9 +126,10 @@ def _recordings(args: Namespace) -> int:
     budget = (args.budget or f"{stem}.budget.csv") if args.bin else None
     scores = f"{stem}.scores.csv" if args.scores is True else args.scores
     _check_outputs(args, clips, [budget, scores])
-    saved = user_cache("windows") if args.cache else None
+    cache = user_cache("windows") if args.cache else None
+    progress = None
     if args.output:
-        saved = Cache(Path(args.output).absolute().with_name(f".{Path(args.output).name}.progress"))
+        progress = Cache(Path(args.output).absolute().with_name(f".{Path(args.output).name}.progress"))
 
     from kinelex.applying.recordings import detect_recordings  # only now, so that a wrong call does not wait for Numba
 
@@ -139,7 +140,7 @@ def _recordings(args: Namespace) -> int:
         _check_outputs(args, clips, [budget, scores])
     timelines: list[Timeline] = []
     failures = 0
-    for timeline in detect_recordings(model, clips, rules, saved):
+    for timeline in detect_recordings(model, clips, rules, progress, cache):
         if was_read := timeline.end > timeline.start:
             timelines.append(timeline)
             _show_events(args, timeline)
@@ -163,8 +164,8 @@ def _recordings(args: Namespace) -> int:
     write_report(args, timelines, model=model, rules={name: rule for name, rule in vars(rules).items() if rule})
     if failures and len(clips) > 1:
         warn(f"{failures} of {len(clips)} recordings could not be read to their end")
-    if saved and not args.cache and not failures:
-        shutil.rmtree(saved.folder, ignore_errors=True)
+    if progress and not args.cache and not failures:
+        shutil.rmtree(progress.folder, ignore_errors=True)
     return min(failures, 1)
 
 
