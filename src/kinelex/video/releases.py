@@ -1,16 +1,16 @@
-"""What differs between the releases of PyAV. Apple Silicon before macOS 14 has wheels of old ones only."""
+"""What PyAV 15 needs otherwise. It is the last release with wheels for macOS 13 on Apple Silicon."""
 
 from typing import Any
 
 import av
 
-_RELEASE = int(av.__version__.split(".")[0])
+_IS_15 = av.__version__.startswith("15.")
 
-# Before 17, converting a frame always took one thread, and had no such argument.
-ONE_THREAD: dict[str, Any] = {"threads": 1} if _RELEASE >= 17 else {}
-# Up to 18, a file whose title is not UTF-8 is refused unless told otherwise. Later releases have no such argument.
-ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if _RELEASE <= 18 else {}
-# Before 18, any option for the probing corrupts memory when a stream turns up during it.
-PROBES_WITH_OPTIONS = _RELEASE >= 18
-# Before 18, a file that holds a DASH playlist can make FFmpeg open the addresses in it, whatever protocols are allowed.
-SAFE_FORMATS = {} if _RELEASE >= 18 else {"format_whitelist": ",".join(av.formats_available - {"dash"})}
+# It always converts a frame on one thread, and has no such argument.
+ONE_THREAD: dict[str, Any] = {} if _IS_15 else {"threads": 1}
+# It refuses a file whose title is not UTF-8, unless told otherwise.
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if _IS_15 else {}
+# Any option for its probing corrupts memory when a stream turns up during it.
+PROBES_WITH_OPTIONS = not _IS_15
+# A file that holds a DASH playlist can make its FFmpeg open the addresses in it, whatever protocols are allowed.
+SAFE_FORMATS = {"format_whitelist": ",".join(av.formats_available - {"dash"})} if _IS_15 else {}
