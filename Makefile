@@ -38,23 +38,25 @@ install-check:
 # Runs the demo and every command on Windows' Python. It needs Wine and micromamba, and is no part of `make test`.
 # Wine's own C runtime lacks functions that NumPy calls, so it gets the one that comes with this Python.
 # Its output goes through a pipe, since Python cannot start under Wine with a file for that.
-WINE_FOLDER ?= $(HOME)/.cache/kinelex-wine
+# Asking WMI for Windows' version crashes Wine 8. Without wbemprox, Python asks in another way.
+PYTHON_VERSION := $(shell cat .python-version)
+WINE_FOLDER ?= $(HOME)/.cache/kinelex-wine-$(PYTHON_VERSION)
 WINE_TESTS ?= tests/systems/smoke.py tests/cli/test_windows.py
-WINE := WINEPREFIX="$(WINE_FOLDER)/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml=" wine
+WINE := WINEPREFIX="$(WINE_FOLDER)/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,wbemprox=" wine
 WINE_PYTHON := $(WINE) "$(WINE_FOLDER)/python/python.exe"
 
 wine-check: SHELL := bash -o pipefail
 wine-check: $(WINE_FOLDER)/has-python
-	$(WINE_PYTHON) -m pip install --quiet --no-compile --no-warn-script-location ".[dev]" 2>&1 | cat
+	$(WINE_PYTHON) -m pip install --quiet --no-compile --no-warn-script-location . pytest hypothesis 2>&1 | cat
 	$(WINE_PYTHON) -m pytest $(WINE_TESTS) 2>&1 | cat
 
-# Python 3.12 asks Windows for its version in a way that Wine 8 lacks. Wine would take the folder lib for Lib.
+# Wine would take the folder lib for Lib. Wine 8 has no CopyFile2, which shutil uses only if Python has it.
 $(WINE_FOLDER)/has-python:
 	micromamba create --yes --quiet --platform win-64 --prefix "$(WINE_FOLDER)/python" \
-		--override-channels --channel conda-forge python=3.11
+		--override-channels --channel conda-forge python=$(PYTHON_VERSION) pip
 	rm -rf "$(WINE_FOLDER)/python/lib"
+	echo "import _winapi; vars(_winapi).pop('CopyFile2', None)" > "$(WINE_FOLDER)/python/Lib/site-packages/wine.pth"
 	$(WINE) winecfg -v win10
-	$(WINE_PYTHON) -m ensurepip 2>&1 | cat
 	touch $@
 
 $(BIN)/python:
