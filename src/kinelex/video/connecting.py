@@ -15,6 +15,7 @@ from kinelex.video.decoder import open_container
 from kinelex.video.https import ADVICE, FetchError, Site
 from kinelex.video.pacing import Delivery
 from kinelex.video.piped import standard_input
+from kinelex.video.releases import VERIFIES_RTSPS
 
 _TIMEOUT = 5.0  # seconds without video that count as a drop
 _SEGMENT_TIMEOUT = 30.0  # the same for a playlist, which is silent between its segments
@@ -58,6 +59,8 @@ def _open_https(url: str, certificate: Path | None) -> tuple[InputContainer, boo
 
 
 def _open_url(url: str, certificate: Path | None) -> tuple[InputContainer, bool]:
+    if url.startswith("rtsps:") and not VERIFIES_RTSPS:
+        raise FetchError("PyAV 15 cannot check an RTSPS camera's certificate; use HTTPS, or macOS 14 and a newer PyAV")
     options = dict(_QUICK_START)
     if url.startswith(("http:", *_SECURE)):  # plain HTTP may redirect, though mostly it leaves these unused
         warnings.filterwarnings("ignore", "The demuxer did not use these options: {'tls_verify'")

@@ -14,3 +14,5 @@ ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if _IS_15 else {}
 PROBES_WITH_OPTIONS = not _IS_15
 # A file that holds a DASH playlist can make its FFmpeg open the addresses in it, whatever protocols are allowed.
 SAFE_FORMATS = {"format_whitelist": ",".join(av.formats_available - {"dash"})} if _IS_15 else {}
+# Its RTSP hands no options on to TLS, so it would trust any certificate.
+VERIFIES_RTSPS = not _IS_15
