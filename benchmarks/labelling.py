@@ -154,18 +154,21 @@ def _true_f1(recordings, timelines, labels):
 
 
 def intervals(seed=0):
-    """How often the interval that the labeller shows holds a behaviour's true F1, on `ceiling-all.csv`"""
+    """How often the interval that the labeller shows holds a behaviour's true F1, and what follows each trend"""
     recordings = _ceiling()
     labels = _labels(recordings)
-    shown, left_out_results, rows = [], {share: [] for share in SHARES[1:]}, {}
+    shares = SHARES[1:]
+    shown, left_out_results, rows = [], {share: [] for share in (*shares, 2 * shares[-1])}, {}
     with tempfile.TemporaryDirectory() as folder:
         for given, tested in _folds(recordings):
             person = Person(given, folder, seed)
             labeller, left_out = person.labeller, LeftOut(tested, person.labeller)
-            for share in SHARES[1:]:
+            for share in left_out_results:
                 person.work(lambda own: own.labeller.suggest(4 * BETWEEN_REFITS, checks=True), share)
                 timelines = left_out.timelines(labeller)
                 left_out_results[share] += zip(tested, timelines, strict=True)
+                if share not in shares:
+                    continue
                 truth = _true_f1(tested, timelines, labels)
                 for label, own in labeller.accuracy().behaviours.items():
                     if own.interval:
@@ -184,6 +187,15 @@ def intervals(seed=0):
             f"{width:.2f}",
             f"{np.mean([own.f1 - true for own, true in pairs]):+.2f}",
         )
+    yield from _trends([(own.trend, pooled[2 * share][label] - pooled[share][label]) for share, label, own, _ in shown])
+
+
+def _trends(verdicts):
+    """From each trend that was shown, with the gain in true F1 from then scoring twice as much."""
+    yield "Trend", "Shown", "Mean gain from twice the labels", "Gains over 0.025", ""
+    for trend in ("rising", "level", "unclear"):
+        if gains := [gain for own, gain in verdicts if own == trend]:
+            yield trend, len(gains), f"{np.mean(gains):+.3f}", sum(gain > 0.025 for gain in gains), ""
 
 
 def _ten_hours(folder):

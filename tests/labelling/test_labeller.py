@@ -2,7 +2,9 @@
 
 import csv
 from dataclasses import replace
+from itertools import islice
 
+import numpy as np
 import pytest
 
 from kinelex import Clip, Recognizer, load_dataset
@@ -10,7 +12,11 @@ from kinelex.datasets import Bout, Recording
 from kinelex.datasets.intervals import intersect, total
 from kinelex.errors import DataError, OutputError, VideoError
 from kinelex.labelling import accuracy
+from kinelex.labelling.behaviours import Tally
+from kinelex.labelling.choosing import Taken, likeliest
+from kinelex.labelling.suggesting import Suggester
 from kinelex.training.scoring import median_steps
+from kinelex.types import Event, Timeline
 
 
 def answer(labeller, truth, clips):
@@ -65,6 +71,24 @@ def test_a_hunt_finds_its_behaviour_first_and_a_no_teaches_nothing_else(taught, 
     assert not intersect(
         [(c.start, c.end) for c in taught.suggest(9, like="squat", wait=False)], [(other.start, other.end)]
     )
+
+
+def test_a_hunt_takes_a_lower_peak_before_the_flank_of_one_that_was_seen(labeller_of):
+    view, moments = labeller_of().views[0], np.arange(0.05, 20, 0.1)
+    chances = np.exp(-((moments - 5) ** 2) / 4) + 0.3 * np.exp(-((moments - 15) ** 2))
+    timeline = Timeline(view.clip, (), ("dart",), 0.0, 20.0, 0.1, chances[:, None])
+    first, second = islice(likeliest([(view, timeline)], "dart", 1.5, Taken({view: ((4.0, 6.0),)}, 0.1)), 2)
+    assert first.start < 15 < first.end
+    assert second.end == 4 or second.start == 6
+
+
+@pytest.mark.parametrize(("seconds", "is_hunted"), [(0.4, True), (4.0, False)])
+def test_a_brief_behaviour_is_hunted_though_the_model_sees_it_everywhere(labeller_of, seconds, is_hunted):
+    labeller = labeller_of()
+    view = labeller.views[0]
+    timeline = Timeline(view.clip, (Event(0, 20, "dart", 0.9),), ("dart",), 0.0, 20.0, 0.1, np.ones((200, 1)))
+    suggester = Suggester(labeller.library, {}, {"dart": Tally(2, 2 * seconds, seconds)}, None)
+    assert suggester._rare([(view, timeline)]) == ["dart"] * is_hunted
 
 
 def test_finish_prefers_the_person_and_its_events_cannot_pass_for_labels(taught):

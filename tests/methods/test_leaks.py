@@ -69,6 +69,17 @@ def test_an_optional_channel_counts_only_if_it_carries_over_between_groups(helps
     assert (fit.choices["channel_weights"]["shape"] > 0) == helps
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("clearness", "counts"), [(0.5, False), (3.0, True)])
+def test_a_slight_gain_does_not_bring_an_optional_channel_into_a_timeline(clearness, counts, seed):
+    random = np.random.default_rng(seed)
+    targets = np.eye(3)[np.arange(3000) % 3]
+    vectors = np.hstack([2 * targets, clearness * targets]) + random.normal(size=(3000, 6))
+    folds = [Fold(vectors[rows], targets[rows], np.ones(600)) for rows in np.split(np.arange(3000), 5)]
+    fit = fit_primal(folds, [Channel("motion", 3), Channel("shape", 3, weights=(0.0, 0.2, 1.0))], None)
+    assert (fit.channel_weights[:, 1] > 0).tolist() == [counts] * 3
+
+
 def test_held_out_primal_scores_are_those_of_a_fit_without_the_fold():
     random = np.random.default_rng(0)
     vectors, y = random.normal(size=(90, 6)).astype(np.float16), np.arange(90) % 3

@@ -10,6 +10,7 @@ from kinelex.timeline.clips import clip_segmenter
 from kinelex.timeline.events import EventStream
 from kinelex.timeline.heads import Durations, Gate, Head, Segmenter, Steps
 from kinelex.timeline.viterbi import Viterbi
+from kinelex.training.heads import _state_weights
 from kinelex.training.scoring import suited_scales
 from kinelex.training.targets import exclusive_groups
 from kinelex.training.windows import SCALES
@@ -81,3 +82,11 @@ def test_each_behaviour_gets_the_windows_that_suit_it():
 def test_only_behaviours_that_exclude_each_other_are_decoded_together():
     bouts = (Bout(0, 30, "a"), Bout(10, 20, "b"), Bout(29.5, 50, "c"))
     assert exclusive_groups([Recording(None, bouts, ())], "abc") == [[0, 2], [1]]
+
+
+@given(st.lists(st.integers(1, 10**6), min_size=2, max_size=8))
+def test_behaviours_are_evened_out_more_against_background_than_among_each_other(counts):
+    steps = np.array(counts, float)
+    totals = _state_weights(steps) * steps
+    assert totals[1:].sum() / totals[0] == pytest.approx(np.sqrt(steps[1:] / steps[0]).sum())
+    assert totals[1] / totals[-1] == pytest.approx((steps[1] / steps[-1]) ** 0.75)

@@ -24,8 +24,9 @@ _MOST_SCENES = 256
 class Familiarity:
     """A vector's resemblance is its greatest cosine with the classes' `prototypes`, over the channels of motion.
 
-    Motion under `faint` counts as none. A video is unlike the training data if its resemblance is under `odd`, or if
-    its backdrop is further than `far` from all the `scenes`.
+    Motion under `faint` counts as none, or under half of that where one class is clearly the likeliest. A video is
+    unlike the training data if the upper quartile of its resemblances is under `odd`, or if its backdrop is further
+    than `far` from all the `scenes`.
     """
 
     prototypes: Array  # (classes, d)

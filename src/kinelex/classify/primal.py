@@ -16,9 +16,14 @@ from kinelex.classify.ridge import DIRECTED, NOT_SOLVABLE, clearly_best
 from kinelex.errors import DataError
 from kinelex.types import Array
 
-_PENALTIES = (10.0, 30.0, 100.0)  # for vectors whose variances sum to 1, and a weight of 1 a step
+# For vectors whose variances sum to 1, and a weight of 1 a step. The first stands unless another is clearly better.
+_PENALTIES = (30.0, 10.0, 100.0)
+_WORTH_A_PENALTY = 0.97  # of the first one's held-out loss
 # Of a class's whole loss. A few subjects that happen to face one way give less, and the next may face the other.
 _WORTH_A_DIRECTION = 0.15
+# A channel that is off must bring some class under this share of its loss. The room and its light give smaller gains,
+# which the next recording does not repeat.
+_WORTH_A_CHANNEL = 0.88
 _CHUNK = 4096  # rows at a time, as they are stored in half precision
 
 
@@ -69,7 +74,9 @@ def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool 
 
     choices = list(map(tuple, weightings(channels)))
     directions = [False, True] if mirror is None else [not mirror]
-    penalty = min(_PENALTIES, key=lambda value: solve(choices[0], directions[0], value).losses.sum())
+    totals = np.array([solve(choices[0], directions[0], value).losses.sum() for value in _PENALTIES])
+    totals[0] *= _WORTH_A_PENALTY
+    penalty = _PENALTIES[totals.argmin()]
     solutions = [[solve(weights, directed, penalty) for weights in choices] for directed in directions]
     losses = np.array([[solution.losses for solution in row] for row in solutions])
     # Without held-out evidence a class keeps all that might tell it from another: its direction, and some shape.
@@ -77,7 +84,7 @@ def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool 
     is_needed = (directed < DIRECTED * mirrored) & (mirrored - directed > _WORTH_A_DIRECTION * sums.squares.sum(axis=0))
     direction = np.where(unchecked | is_needed, -1, 0)
     classes = list(range(len(unchecked)))
-    choice = np.where(unchecked, min(1, len(choices) - 1), losses[direction, :, classes].argmin(axis=1))
+    choice = np.where(unchecked, min(1, len(choices) - 1), _best_choices(losses[direction, :, classes], choices))
     is_directed = np.array(directions)[direction]
 
     def of_classes(weights: Sequence[Sequence[float]]) -> _Solution:
@@ -91,6 +98,15 @@ def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool 
     best = tries[clearly_best(np.array([of_classes(weights).by_fold.sum(axis=1) for weights in tries]))]
     coefficients = of_classes(best).coefficients.astype(np.float32)
     return PrimalFit(coefficients[-1], coefficients[:-1], is_directed, np.array(best))
+
+
+def _best_choices(losses: Array, choices: Sequence[Sequence[float]]) -> Array:
+    """From `(classes, choices)` losses. The first choice is the usual one, and the first class is background."""
+    is_on = np.array(choices) > 0
+    is_clear = (losses[1:] < _WORTH_A_CHANNEL * losses[1:, :1]).any(axis=0)
+    is_earned = is_on[0] | is_on[is_clear].any(axis=0)
+    is_allowed = ~(is_on & ~is_earned).any(axis=1)
+    return np.asarray(np.where(is_allowed, losses, np.inf).argmin(axis=1))
 
 
 def linear_scores(vectors: Array, coefficients: Array) -> Array:

@@ -38,7 +38,7 @@ def evaluate_recordings(
     fold_of: dict[int, int] = {}
     spans_of: dict[int, list[RowSpan]] = {}
     for fold, (train, test) in enumerate(split.folds):
-        spans, _ = watched_spans(recipe, data.take(train), data.take(test))
+        spans, _ = watched_spans(recipe.streams(data.take(train)), data.take(test))
         spans_of |= {row: own for row, own in zip(test.tolist(), spans, strict=True) if own}
         fold_of |= dict.fromkeys(test.tolist(), fold)
     rows = sorted(spans_of)

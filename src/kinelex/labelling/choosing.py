@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from kinelex.datasets.intervals import Intervals, seconds_inside, subtract, union
 from kinelex.labelling.guessing import Guesser
@@ -153,13 +154,18 @@ def _similarities(first: Array, second: Array) -> Array:
 def likeliest(
     timelines: Sequence[tuple[OpenView, Timeline]], label: str, length: float, taken: Taken
 ) -> Iterator[Stretch]:
-    """Stretches of about this length around the free moments at which a behaviour is most probable."""
+    """Stretches of about this length around the free moments at which a behaviour is most probable.
+
+    Peaks come first. The flank of a bout that was seen is probable too, but shows nothing new.
+    """
     chances, times, owners = [np.empty(0)], [np.empty(0)], []
     for view, timeline in timelines:
         edges = timeline.start + timeline.step * np.arange(len(timeline.probabilities) + 1)
         unseen = subtract([(view.start, view.end)], taken.time[view])
         is_free = seconds_inside(np.column_stack([edges[:-1], edges[1:]]), unseen) > 0.99 * timeline.step
-        chances.append(timeline.probabilities[is_free, timeline.labels.index(label)])
+        own = timeline.probabilities[:, timeline.labels.index(label)]
+        is_flank = own < maximum_filter1d(own, max(round(length / timeline.step), 3) | 1)
+        chances.append((own - is_flank)[is_free])
         times.append(edges[:-1][is_free] + timeline.step / 2)
         owners += [view] * int(is_free.sum())
     moments = np.concatenate(times)

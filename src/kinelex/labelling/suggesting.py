@@ -118,7 +118,7 @@ class Suggester:
         footage = sum(own.end - own.start for _, own in timelines)
         for label in timelines[0][1].labels:
             found = sum(e.end - e.start for _, own in timelines for e in own.events if e.label == label)
-            if found < _RARE * footage or self._hunt_length(label) < self._length / 2:
+            if found < _RARE * footage or self._hunt_length(label) < self._length:
                 rare.append(label)
         return rare
 

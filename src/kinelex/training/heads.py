@@ -17,7 +17,8 @@ _BOUT_WORTH = 2.0  # independent cases, in the loss that the mix is fitted by
 _MOST_ROWS = 6000  # steps that the mix is fitted on
 _USUAL_GAIN = 6.0  # from a score, which is about 1 for a label and 0 without, to a logit
 # Penalties on leaving the usual mix.
-_GAIN_PENALTY, _OWN_PENALTY, _CROSS_PENALTY, _BIAS_PENALTY = 0.03, 0.2, 1.0, 0.01
+_GAIN_PENALTY, _OWN_PENALTY, _CROSS_PENALTY, _BIAS_PENALTY = 0.03, 0.2, 0.5, 0.01
+_LONE_GAIN_PENALTY = 1.0  # the bouts of one behaviour would choose among the filters by chance
 _LOOKS_A_BOUT = 20.0  # independent pieces of evidence in a usual bout
 _MOST_EVIDENCE = 3.0
 _LONGEST_SHORTEST = 12  # steps
@@ -100,9 +101,9 @@ def _state_scores(group: Sequence[int], columns: int) -> tuple[Array, Array]:
 
 
 def _sample_rows(shares: Array, usable: Array) -> tuple[Array, Array]:
-    """Steps and their weights, which sum to 1. States count halfway to equally, or rare ones would be smoothed away."""
+    """Steps and their weights, which sum to 1."""
     rows = np.flatnonzero(usable)
-    weights = shares[rows] @ (shares[rows].sum(axis=0) + 1) ** -0.5
+    weights = shares[rows] @ _state_weights(shares[rows].sum(axis=0) + 1)
     if len(rows) > _MOST_ROWS:
         edges = np.cumsum(weights, dtype=np.float64)
         picks, weights = np.unique(
@@ -110,6 +111,15 @@ def _sample_rows(shares: Array, usable: Array) -> tuple[Array, Array]:
         )
         rows = rows[picks]
     return rows, weights / max(weights.sum(), 1e-12)
+
+
+def _state_weights(steps: Array) -> Array:
+    """Against background, behaviours count halfway to equally, or rare ones would be smoothed away.
+
+    Among each other they are evened out less: the scorers have done so once, and a rare one would take every doubt.
+    """
+    halfway, slightly = steps**-0.5, steps[1:] ** -0.25
+    return np.concatenate([halfway[:1], slightly * (halfway[1:] @ steps[1:]) / (slightly @ steps[1:])])
 
 
 def _fit_mix(inputs: Array, targets: Array, weights: Array, usual: Array, constants: Array) -> tuple[Array, Array]:
@@ -122,7 +132,8 @@ def _fit_mix(inputs: Array, targets: Array, weights: Array, usual: Array, consta
     usual_mix = (usual[:, :, None] * own).reshape(-1, states)
     start_bias = _USUAL_GAIN * constants
     on_weights = np.where(usual_mix > 0, _OWN_PENALTY, _CROSS_PENALTY)
-    penalties = np.concatenate([on_weights.ravel(), np.full(states, _BIAS_PENALTY), np.full(filters, _GAIN_PENALTY)])
+    on_gains = np.full(filters, _GAIN_PENALTY if states > 2 else _LONE_GAIN_PENALTY)
+    penalties = np.concatenate([on_weights.ravel(), np.full(states, _BIAS_PENALTY), on_gains])
     weights = weights.astype(np.float32)
 
     def unpacked(changes: Array) -> tuple[Array, Array]:

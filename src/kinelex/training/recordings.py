@@ -10,6 +10,7 @@ import numpy as np
 from kinelex._utils.parallel import map_threads
 from kinelex.datasets.videos.lengths import header_length
 from kinelex.features.spans import seekable_lengths
+from kinelex.methods.base import StreamPlan
 from kinelex.model.model import Model
 from kinelex.timeline.judging import needed_time
 from kinelex.training.corpus import Corpus
@@ -31,9 +32,8 @@ class _Try:
     spans: list[list[RowSpan]]  # of each row
 
 
-def watched_spans(recipe: Recipe, training: TrainingSet, data: TrainingSet) -> tuple[list[list[RowSpan]], list[float]]:
-    """The spans that each of `data`'s rows needs read, for a model of `training`. And its video's seekable length."""
-    plans = recipe.streams(training)
+def watched_spans(plans: Sequence[StreamPlan], data: TrainingSet) -> tuple[list[list[RowSpan]], list[float]]:
+    """The spans that each row needs read, for a model with these streams. And its video's seekable length."""
     lengths = seekable_lengths([recording.clip for recording in data.recordings])
     spans = [
         [RowSpan(row, span) for span in spans_over(recording.clip, length, needed_time(recording), plans)]
@@ -77,10 +77,11 @@ def train_on_recordings(
 
 def _prepare(corpus: Corpus, recipe: Recipe, data: TrainingSet) -> _Try:
     data.classes()
-    spans, lengths = watched_spans(recipe, data, data)
+    plans = recipe.streams(data)
+    spans, lengths = watched_spans(plans, data)
     flat = [span for own in spans for span in own]
     span_lengths = [length for own, length in zip(spans, lengths, strict=True) for _ in own]
-    return _Try(recipe, data, fit_encoder(corpus, recipe, recipe.streams(data), flat, span_lengths), spans)
+    return _Try(recipe, data, fit_encoder(corpus, recipe, plans, flat, span_lengths), spans)
 
 
 def _encoded(spans: Sequence[RowSpan], results: Sequence[Any]) -> Encoded:

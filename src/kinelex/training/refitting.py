@@ -62,10 +62,7 @@ def fit_on_windows(
     mirror = method.get_params().get("mirror")
     fits = list(map_threads(lambda scale: fit_scale(segments, scale, encoder.channels, mirror), scales))
 
-    gate = fit_gate(segments, medians, with_background)
-    if with_background and encoder.streams[0].extractor.framing in FOLLOWING:
-        # A followed subject is always in view, and may hold a posture or travel with no motion in its box.
-        gate = replace(gate, needs=np.zeros_like(gate.needs))
+    gate = fit_gate(segments, medians, with_background, encoder.streams[0].extractor.framing in FOLLOWING)
     steps = [Steps(grid.by_step([f.held_out[i] for f in fits], len(s)), s.active) for i, s in enumerate(segments)]
     evidence = [
         Evidence(own.scores, gate.possible(own.active), segment.shares, segment.known, checkable)

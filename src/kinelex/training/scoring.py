@@ -78,10 +78,11 @@ def fit_scale(segments: Sequence[Segment], scale: int, channels: Sequence[Channe
     return ScaleFit(fit, [linear_scores(segment.vectors[scale], fit.held_out[segment.fold]) for segment in segments])
 
 
-def fit_gate(segments: Sequence[Segment], medians: Array, with_background: bool) -> Gate:
+def fit_gate(segments: Sequence[Segment], medians: Array, with_background: bool, is_followed: bool) -> Gate:
     """A behaviour needs motion if it nearly always moved. Any other needs some activity, if shape mostly saw it.
 
     A model without background has only the gate to end its events, so there it holds no longer than the activity.
+    A followed subject is always in view, and may hold a posture or travel with no motion in its box.
     """
     shares = np.concatenate([segment.shares[segment.known, 1:] for segment in segments])
 
@@ -91,7 +92,10 @@ def fit_gate(segments: Sequence[Segment], medians: Array, with_background: bool)
         return np.asarray(np.concatenate(marks) @ shares / np.maximum(shares.sum(axis=0), 1e-9))
 
     needs = np.zeros((len(medians), segments[0].active.shape[1]), bool)
+    hold = int(min(np.median(medians) / 2, _LONGEST_HOLD)) if with_background else 0
+    if is_followed and with_background:
+        return Gate(needs, hold)
     if needs.shape[1] > 1:
         needs[share_seen(slice(None)) >= _MOSTLY] = True
     needs[share_seen(slice(1)) >= _NEARLY_ALWAYS] = np.arange(needs.shape[1]) == 0
-    return Gate(needs, hold=int(min(np.median(medians) / 2, _LONGEST_HOLD)) if with_background else 0)
+    return Gate(needs, hold)
