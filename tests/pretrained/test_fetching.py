@@ -37,21 +37,26 @@ def hub(network, monkeypatch, tmp_path):
     """A stand-in for Hugging Face, on which every name is the small network."""
     import huggingface_hub
 
-    hub = SimpleNamespace(asked=[], downloaded=[], files=["config.json", "model.safetensors"], error=None)
+    hub = SimpleNamespace(asked=[], downloaded=[], error=None)
+    hub.files = ["config.json", "model.safetensors", "pytorch_model.bin", "own.py", "onnx/config.json"]
     real = huggingface_hub.snapshot_download
 
-    def snapshot_download(name, allow_patterns, local_files_only=False, dry_run=False, max_workers=8):
-        if local_files_only:
-            return network if name in hub.downloaded else real(name, local_files_only=True, cache_dir=tmp_path)
+    def snapshot_download(name, allow_patterns, local_files_only):
+        return network if name in hub.downloaded else real(name, local_files_only=True, cache_dir=tmp_path)
+
+    def model_info(name, files_metadata):
         hub.asked.append(name)
         if hub.error:
             raise hub.error
-        if dry_run:
-            return [SimpleNamespace(filename=file, file_size=21e6, will_download=True) for file in hub.files]
-        hub.downloaded.append(name)
-        return network
+        return SimpleNamespace(siblings=[SimpleNamespace(rfilename=file, size=21e6) for file in hub.files])
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
+    def hf_hub_download(name, file):
+        assert (network / file).is_file()
+        hub.downloaded += [name] * (file == "model.safetensors")
+        return network / file
+
+    for stand_in in (snapshot_download, model_info, hf_hub_download):
+        monkeypatch.setattr(huggingface_hub, stand_in.__name__, stand_in)
     return hub
 
 

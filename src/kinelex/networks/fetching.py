@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from kinelex.errors import NetworkError
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _WANTED = ["config.json", "*processor_config.json", _WEIGHTS, _INDEX, "model-*.safetensors"]
+_NO_SAFE_WEIGHTS = f"has no {_WEIGHTS}; other kinds of weights can run code, and are not loaded"
 
 
 def folder_of(name: str, *, may_download: bool) -> Path:
@@ -41,25 +42,26 @@ def folder_of(name: str, *, may_download: bool) -> Path:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, model_info
     from huggingface_hub.errors import RepositoryNotFoundError
 
-    fetch = partial(snapshot_download, name, allow_patterns=_WANTED, max_workers=1)  # it is nearly all one file
     try:
-        files = fetch(dry_run=True)
-        if not any(file.filename in (_WEIGHTS, _INDEX) for file in files):
-            raise NetworkError(f"{name} has no {_WEIGHTS}; other kinds of weights can run code, and are not loaded")
-        size = sum(file.file_size for file in files if file.will_download)
-        warn(f"downloading {name} from Hugging Face, once: {size / 1e6:.0f} MB")
-        return Path(fetch())
+        listed = model_info(name, files_metadata=True).siblings
+        sizes = {file.rfilename: file.size for file in listed if any(map(Path(file.rfilename).full_match, _WANTED))}
+        if not sizes.keys() & {_WEIGHTS, _INDEX}:
+            raise NetworkError(f"{name} {_NO_SAFE_WEIGHTS}")
+        warn(f"downloading {name} from Hugging Face, once: {sum(sizes.values()) / 1e6:.0f} MB")
+        # The weights come last, so a folder that has them is whole.
+        paths = [hf_hub_download(name, file) for file in sorted(sizes, key=lambda file: file.endswith(".safetensors"))]
+        return Path(paths[-1]).parent
     except NetworkError:
         raise
+    except RepositoryNotFoundError as error:
+        raise NetworkError(f"{name} is neither a folder nor a model that you can read on Hugging Face") from error
     except Exception as error:  # the hub's client passes on those of its HTTP library
-        cause = error.__cause__ or error
-        if isinstance(cause, RepositoryNotFoundError):
-            raise NetworkError(f"{name} is neither a folder nor a model that you can read on Hugging Face") from error
+        cause = str(error).partition("\n")[0]
         raise NetworkError(
-            f"cannot download {name} ({str(cause).partition(chr(10))[0]}). Check the connection, or run "
+            f"cannot download {name} ({cause}). Check the connection, or run "
             f"`hf download {name} --local-dir FOLDER` on another computer and give --pretrained FOLDER"
         ) from error
 
@@ -72,7 +74,7 @@ def weight_files(folder: Path) -> list[Path]:
             names = sorted(set(map(str, json.loads((folder / _INDEX).read_bytes())["weight_map"].values())))
     files = [folder / name for name in names]
     if not files or not all(file.suffix == ".safetensors" and file.is_file() for file in files):
-        raise NetworkError(f"{folder} has no {_WEIGHTS}; other kinds of weights can run code, and are not loaded")
+        raise NetworkError(f"{folder} {_NO_SAFE_WEIGHTS}")
     return files
 
 
