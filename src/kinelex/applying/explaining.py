@@ -212,6 +212,10 @@ def _without_each(statistics: Array, merge: str) -> Array:
     """For each row, all the others merged. Subtracting it would not leave exact zeros where it was alone."""
     operation = np.add if merge == "sum" else np.maximum
     others = np.zeros_like(statistics)
-    others[1:] = operation.accumulate(statistics[:-1])
-    others[:-1] = operation(others[:-1], operation.accumulate(statistics[:0:-1])[::-1])
+    for row in range(1, len(others)):  # `accumulate` takes ten times as long down the columns
+        operation(others[row - 1], statistics[row - 1], out=others[row])
+    later = np.zeros_like(statistics[:1])
+    for row in reversed(range(len(others))):
+        operation(others[row], later[0], out=others[row])
+        operation(later[0], statistics[row], out=later[0])
     return others

@@ -1,9 +1,13 @@
 """A video again, with the model's verdict and the places behind it."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
 from matplotlib import style as styles
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -14,9 +18,10 @@ from kinelex.features.followed import Posture
 from kinelex.features.shape import Shape
 from kinelex.report.lettering import legible, plain
 from kinelex.report.plots.style import INK, ORANGE, SKY
-from kinelex.types import Array, Clip, Event, PathLike
+from kinelex.types import Array, Clip, Crop, Event, PathLike
 from kinelex.video import header, write_video
 from kinelex.video.colour import colour_frames
+from kinelex.video.compositing import Sheet
 
 _ROWS = (360, 720)  # small videos grow, so that the marks and the text are sharp
 _WIDEST = 1920  # but a long thin region grows no further than this
@@ -27,32 +32,56 @@ _FULL = 0.95  # the quantile of effects drawn at full strength; the largest is o
 _FAINTEST = 0.2  # of full strength; weaker places are not marked
 
 
+class _Mark(NamedTuple):
+    corners: tuple[float, ...]  # left, top, right and bottom, in fractions of the picture
+    of_shape: bool
+    strength: float
+
+
 def write_overlay(path: PathLike, explanation: Explanation) -> None:
     """Write the explained video as H.264 in MP4, a frame at a time."""
     rate = min(header(explanation.clip).fps or _FASTEST, _FASTEST)
-    write_video(path, overlay_frames(explanation, rate), rate)
+    write_video(path, _pages(explanation, rate), rate, quickly=True)
 
 
 def overlay_frames(explanation: Explanation, fps: float) -> Iterator[Array]:
     """The overlay's RGB frames, `fps` a second: a caption above the picture, and a box on each place that counted."""
+    return (page.to_ndarray(format="rgb24") for page in _pages(explanation, fps))
+
+
+def _pages(explanation: Explanation, fps: float) -> Iterator[VideoFrame]:
     clip = explanation.clip
     rows = _rows_of(clip)
-    text_rows = max(rows, _ROWS[0])
+    own_rows = rows if clip.focus else min((clip.crop or header(clip)).height, rows)
     subject = f"{legible(clip.subject)}: " if clip.subject else ""
     marks, verdicts = _Marks(explanation), explanation.verdicts
     starts, ends = np.array([(verdict.start, verdict.end) for verdict in verdicts]).reshape(-1, 2).T
-    for index, frame in enumerate(colour_frames(clip, rows, fps, head_up=explanation.head_up)):
+    sheet = lru_cache(maxsize=1)(partial(_sheet, VideoReformatter(), rows))
+    for index, picture in enumerate(colour_frames(clip, own_rows, fps, head_up=explanation.head_up)):
         time = (clip.start or 0.0) + (index + 0.5) / fps
-        picture = Image.fromarray(frame)
-        marks.draw(picture, time)
         away = np.maximum(starts - time, time - ends).clip(min=0)
         current = [verdicts[i] for i in np.flatnonzero(away <= away.min(initial=_SLACK))]
         text = subject + _caption_text(current, bool(verdicts)) + _warning(clip, time)
-        caption = _caption(text, max(picture.width, text_rows), text_rows // 18 * 2)
-        page = Image.new("RGB", (caption.width, caption.height + rows), INK)
-        page.paste(caption)
-        page.paste(picture, ((page.width - picture.width) // 2, caption.height))
-        yield np.asarray(page)
+        columns = max(round(rows * picture.shape[1] / own_rows) // 2 * 2, 2)
+        yield sheet(columns, text, marks.at(time)).over(picture)
+
+
+def _sheet(scaler: VideoReformatter, rows: int, columns: int, text: str, marks: tuple[_Mark, ...]) -> Sheet:
+    """All but the picture, which has these rows and columns."""
+    text_rows = max(rows, _ROWS[0])
+    caption = _caption(text, max(columns, text_rows), text_rows // 18 * 2)
+    window = Crop((caption.width - columns) // 4 * 2, caption.height, columns, rows)
+    drawn = Image.new("RGBA", (columns, rows))
+    for _, alike in groupby(marks, lambda mark: mark.of_shape):  # a box lets the disc under it show
+        layer = Image.new("RGBA", drawn.size)
+        pen = ImageDraw.Draw(layer)
+        for corners, of_shape, strength in alike:
+            _draw_mark(pen, np.multiply(corners, [columns, rows, columns, rows]).tolist(), strength, of_shape)
+        drawn = Image.alpha_composite(drawn, layer)
+    page = Image.new("RGBA", (caption.width, caption.height + rows), INK)
+    page.paste(caption)
+    page.paste(drawn, (window.x, window.y))
+    return Sheet(page, window, scaler)
 
 
 def _rows_of(clip: Clip) -> int:
@@ -91,17 +120,17 @@ class _Marks:
         self._starts = np.ascontiguousarray(self._places[:, 0])
         self._longest = float((places[:, 1] - places[:, 0]).max(initial=0))
 
-    def draw(self, picture: Image.Image, time: float) -> None:
+    def at(self, time: float) -> tuple[_Mark, ...]:
+        """Discs come first, so that none hides the sign of a box."""
         near = slice(*np.searchsorted(self._starts, [time - self._longest, time], side="right"))
-        boxes: dict[tuple[tuple[float, ...], bool], float] = {}
-        marks = zip(self._places[near], self._strengths[near], self._of_shape[near], strict=True)
-        for (_, end, top, left, bottom, right), strength, of_shape in marks:
+        totals: dict[tuple[tuple[float, ...], bool], float] = {}
+        columns = (self._places[near].tolist(), self._strengths[near].tolist(), self._of_shape[near].tolist())
+        for (_, end, top, left, bottom, right), strength, of_shape in zip(*columns, strict=True):
             if time < end:
-                box = (left * picture.width, top * picture.height, right * picture.width, bottom * picture.height)
-                boxes[box, of_shape] = boxes.get((box, of_shape), 0.0) + strength
-        pen = ImageDraw.Draw(picture, "RGBA")
-        for (place, of_shape), strength in boxes.items():
-            _draw_mark(pen, place, strength, of_shape)
+                place = (left, top, right, bottom), of_shape
+                totals[place] = totals.get(place, 0.0) + strength
+        marks = (_Mark(*place, strength) for place, strength in totals.items())
+        return tuple(sorted(marks, key=lambda mark: not mark.of_shape))
 
 
 def _draw_mark(pen: ImageDraw.ImageDraw, box: Sequence[float], strength: float, of_shape: bool) -> None:

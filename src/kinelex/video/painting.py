@@ -36,15 +36,18 @@ class Painter:
 
     def __call__(self, picture: Picture) -> Array:
         layout = picture.load()[1]
-        image = Image.fromarray(self._bytes(picture.colours())).rotate(90 * layout.quarter_turns, expand=True)
+        values = np.rot90(self._bytes(picture.colours()), layout.quarter_turns)
         if self._focus:
-            return self._box(image, self._focus, picture.time, layout)
+            return self._box(Image.fromarray(values), self._focus, picture.time, layout)
         if self._view is None:
             x, y, width, height = area = region(self._name, layout, self._crop)
             corners = np.array([[x, y], [x + width, y + height]]) / layout.displayed
             self._view = corners, working_shape(area, self._rows)
         corners, (rows, columns) = self._view
-        left, top, right, bottom = (corners * image.size).ravel().tolist()
+        left, top, right, bottom = (corners * values.shape[1::-1]).ravel().tolist()
+        if values.shape == (rows, columns, 3) and (right - left, bottom - top) == (columns, rows):
+            return np.ascontiguousarray(values)
+        image = Image.fromarray(values)
         image = image.resize((columns, rows), Image.Resampling.BILINEAR, (left, top, right, bottom), reducing_gap=2.0)
         return np.asarray(image.convert("RGB"))
 
