@@ -2,32 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from kinelex._utils.validation import require
 from kinelex.applying.clips import predict_pooled
 from kinelex.applying.inputs import refusals, warn_if_unlike
+from kinelex.applying.places import Places, PosturePlaces
 from kinelex.applying.recordings import detect_recordings
 from kinelex.classify.channels import channel_slices
-from kinelex.coding.pooling import block_numbers
-from kinelex.encodings.base import Encoding, merged
-from kinelex.encodings.clips import ClipPooler, PooledClip, part_numbers
+from kinelex.encodings.clips import ClipPooler, PooledClip
 from kinelex.encodings.pieces import Pieces
 from kinelex.errors import VideoError
-from kinelex.features.followed import POSTURE_GRID, Movement, Posture
+from kinelex.features.followed import Movement, Posture
 from kinelex.features.points import Features, join
 from kinelex.features.streaming import Feed, read_feeds
 from kinelex.model.model import Model
 from kinelex.timeline.events import Rules
 from kinelex.types import Array, Clip, Event
 
-_ROWS = 6  # of places; they are about square
-_MOMENT = 8  # frames in a place
 _LONGEST_CLIP = 5  # windows; a longer video is a recording, and is explained event by event
 _SHORTEST_RECORDING = 15.0  # seconds
-_BATCH = 64
+_BATCH = 16  # places, whose vectors then stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +54,7 @@ def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
         raise refusal
     if streams := _short_features(model, clip):
         verdicts = _clip_verdicts(model, clip, streams, label)
-        found = [part for verdict in verdicts for part in _place_effects(model, streams, verdict.label, whole=True)]
+        found = [part for verdict in verdicts for part in _place_effects(model, streams, verdict, whole=True)]
     else:
         (timeline,) = detect_recordings(model, [clip], Rules())
         if timeline.error:
@@ -123,10 +119,7 @@ def _event_effects(model: Model, clip: Clip, events: list[Event]) -> Iterator[_E
     for number, streams in _pieces(model, clip):
         low, high = number * model.window_seconds, (number + 1) * model.window_seconds
         for index in np.flatnonzero((starts < high) & (ends > low)):
-            for places, effects, kinds in _place_effects(model, streams, events[index].label, whole=False):
-                middles = places[:, :2].mean(axis=1)
-                inside = (middles >= starts[index]) & (middles < ends[index])
-                yield places[inside], effects[inside], kinds[inside]
+            yield from _place_effects(model, streams, events[index], whole=False)
 
 
 def label_scores(model: Model, vectors: Array, label: str) -> Array:
@@ -135,10 +128,11 @@ def label_scores(model: Model, vectors: Array, label: str) -> Array:
     return np.asarray(scores[:, has_label].max(axis=1) - scores[:, ~has_label].mean(axis=1))
 
 
-def _place_effects(model: Model, streams: Sequence[Features], label: str, whole: bool) -> Iterator[_Effects]:
-    """For each stream, the places in which it saw something, and the effect of each."""
+def _place_effects(model: Model, streams: Sequence[Features], verdict: Event, whole: bool) -> Iterator[_Effects]:
+    """For each stream, the places in which it saw something during the verdict, and the effect of each."""
+    label = verdict.label
     summed = [
-        (_PosturePlaces if own.kind == Posture.kind else _Places)(stream.encoding, own, whole)
+        (PosturePlaces if own.kind == Posture.kind else Places)(stream.encoding, own, whole)
         for stream, own in zip(model.streams, streams, strict=True)
     ]
     vector = np.concatenate([places.vector for places in summed])
@@ -146,76 +140,10 @@ def _place_effects(model: Model, streams: Sequence[Features], label: str, whole:
     for places, columns in zip(summed, channel_slices([stream.length for stream in model.streams]), strict=True):
         if places.kind == Movement.kind:  # it belongs to no place in the picture
             continue
-        for at in range(0, len(places.bounds), _BATCH):
-            rows = np.arange(at, min(at + _BATCH, len(places.bounds)))
+        middles = places.bounds[:, :2].mean(axis=1)
+        wanted = np.flatnonzero(whole | ((verdict.start <= middles) & (middles < verdict.end)))
+        for at in range(0, len(wanted), _BATCH):
+            rows = wanted[at : at + _BATCH]
             lacking = np.repeat(vector[None], len(rows), axis=0)
             lacking[:, columns] = places.vectors_without(rows)
             yield places.bounds[rows], full - label_scores(model, lacking, label), np.full(len(rows), places.kind)
-
-
-class _Places:
-    """One stream's points, summed up by place. `bounds` has a row for each place, as `Explanation.places` does."""
-
-    def __init__(self, encoding: Encoding, features: Features, whole: bool) -> None:
-        self._encoding, self.kind = encoding, features.kind
-        seconds = max(_MOMENT, features.settings.interval) / features.rate
-        origin = features.time[0] if features.settings.interval and len(features) else features.start
-        grid = (_ROWS, max(round(_ROWS * features.width / features.height), 1))
-        cells = block_numbers(features.position, (features.height, features.width), grid)
-        moments = ((features.time - origin) / seconds + 1e-6).astype(np.int64)
-        keys = np.column_stack([part_numbers(features, encoding.parts), moments, cells])
-        active = encoding.active(features)
-        places, numbers = np.unique(keys[active], axis=0, return_inverse=True)
-        bins = np.full(len(features), -1)
-        bins[active] = numbers.ravel()
-        statistics = encoding.statistics(features, bins, max(len(places), 1), whole)
-        blank = np.zeros_like(statistics[:1])
-        self._parts = places[:, 0]
-        by_part = [statistics[a:b] for a, b in pairwise(np.searchsorted(self._parts, np.arange(encoding.parts + 1)))]
-        self._total = np.stack([merged(encoding, np.concatenate([blank, own])) for own in by_part])
-        self._others = np.concatenate([_without_each(own, encoding.merge) for own in by_part])
-        self.vector = encoding.finish(self._total[None])[0]
-        start = origin + places[:, 1] * seconds
-        row, column = np.divmod(places[:, 2], grid[1])
-        corners = [row / grid[0], column / grid[1], (row + 1) / grid[0], (column + 1) / grid[1]]
-        self.bounds = np.column_stack([start, start + seconds, *corners])
-
-    def vectors_without(self, places: Array) -> Array:
-        lacking = np.repeat(self._total[None], len(places), axis=0)
-        lacking[np.arange(len(places)), self._parts[places]] = self._others[places]
-        return self._encoding.finish(lacking)
-
-
-class _PosturePlaces:
-    """The same for posture, whose every point covers all places. One is left out by giving it its usual look."""
-
-    def __init__(self, encoding: Encoding, features: Features, whole: bool) -> None:
-        self._encoding, self.kind = encoding, features.kind
-        seconds = _MOMENT / features.rate
-        moments, bins = np.unique(((features.time - features.start) / seconds + 1e-6).astype(int), return_inverse=True)
-        self._by_moment = encoding.statistics(features, bins, len(moments), whole)
-        self._total = self._by_moment.sum(axis=0)
-        self.vector = encoding.finish(self._total[None, None])[0]
-        moment, row, column = np.indices((len(moments), POSTURE_GRID, POSTURE_GRID)).reshape(3, -1)
-        start = features.start + moments[moment] * seconds
-        corners = np.column_stack([row, column, row + 1, column + 1]) / POSTURE_GRID
-        self.bounds = np.column_stack([start, start + seconds, corners])
-
-    def vectors_without(self, places: Array) -> Array:
-        moments, cells = np.divmod(places, POSTURE_GRID**2)
-        bins_a_cell = Posture.channels[Posture.kind] // POSTURE_GRID**2
-        is_own = np.arange(len(self._total)) // bins_a_cell == cells[:, None]
-        return self._encoding.finish((self._total - is_own * self._by_moment[moments])[:, None])
-
-
-def _without_each(statistics: Array, merge: str) -> Array:
-    """For each row, all the others merged. Subtracting it would not leave exact zeros where it was alone."""
-    operation = np.add if merge == "sum" else np.maximum
-    others = np.zeros_like(statistics)
-    for row in range(1, len(others)):  # `accumulate` takes ten times as long down the columns
-        operation(others[row - 1], statistics[row - 1], out=others[row])
-    later = np.zeros_like(statistics[:1])
-    for row in reversed(range(len(others))):
-        operation(others[row], later[0], out=others[row])
-        operation(later[0], statistics[row], out=later[0])
-    return others

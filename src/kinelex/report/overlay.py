@@ -23,7 +23,8 @@ from kinelex.video import header, write_video
 from kinelex.video.colour import colour_frames
 from kinelex.video.compositing import Sheet
 
-_ROWS = (360, 720)  # small videos grow, so that the marks and the text are sharp
+_ROWS = (240, 720)  # a video keeps its own height between these
+_GROWN_ROWS = 360  # of a smaller one, so that the marks and the text are sharp
 _WIDEST = 1920  # but a long thin region grows no further than this
 _BOX_ROWS = 540  # of a followed subject
 _FASTEST = 60.0
@@ -68,7 +69,7 @@ def _pages(explanation: Explanation, fps: float) -> Iterator[VideoFrame]:
 
 def _sheet(scaler: VideoReformatter, rows: int, columns: int, text: str, marks: tuple[_Mark, ...]) -> Sheet:
     """All but the picture, which has these rows and columns."""
-    text_rows = max(rows, _ROWS[0])
+    text_rows = rows if rows >= _ROWS[0] else _GROWN_ROWS
     caption = _caption(text, max(columns, text_rows), text_rows // 18 * 2)
     window = Crop((caption.width - columns) // 4 * 2, caption.height, columns, rows)
     drawn = Image.new("RGBA", (columns, rows))
@@ -88,8 +89,9 @@ def _rows_of(clip: Clip) -> int:
     if clip.focus:
         return _BOX_ROWS
     picture = clip.crop or header(clip)
-    rows = min(np.clip(picture.height, *_ROWS), _WIDEST * picture.height / picture.width)
-    return max(int(rows) // 2 * 2, 2)
+    rows = _GROWN_ROWS if picture.height < _ROWS[0] else picture.height
+    rows = min(rows, _ROWS[1], _WIDEST * picture.height // picture.width)
+    return max(rows // 2 * 2, 2)
 
 
 def _warning(clip: Clip, time: float) -> str:

@@ -8,37 +8,43 @@ from PIL import Image
 from kinelex.types import Array, Crop
 from kinelex.video.releases import ONE_THREAD
 
+_STEPS = (1, 2, 2)  # pixels to a sample, in each plane
+
 
 class Sheet:
     """An RGBA `drawing`, through whose `window` pictures show. All sizes and places must be even."""
 
     def __init__(self, drawing: Image.Image, window: Crop, scaler: VideoReformatter) -> None:
-        self._window, self._scaler = window, scaler
+        self._window, self._scaler, self._width = window, scaler, drawing.width
         frame = av.VideoFrame.from_ndarray(np.asarray(drawing), "rgba")
-        *self._drawn, alpha = _planes(frame.reformat(format="yuva420p", **ONE_THREAD))
-        self._marks = []  # for each plane: the drawn pixels in the window, their colour, and how much shows through
-        for plane, step in zip(self._drawn, (1, 2, 2), strict=True):
-            opacity = alpha[::step, ::step][self._inside(step)]
-            rows, columns = np.nonzero(opacity)
-            weights = opacity[rows, columns].astype(np.uint16)
-            self._marks.append(((rows, columns), plane[self._inside(step)][rows, columns] * weights, 255 - weights))
+        *planes, alpha = _planes(frame.reformat(format="yuva420p", **ONE_THREAD))
+        self._drawn = np.concatenate(planes, axis=None)
+        opacity = np.zeros_like(self._drawn)
+        for out, step in zip(self._windows(opacity), _STEPS, strict=True):
+            out[:] = self._cut(alpha[::step, ::step], step)
+        self._marked = np.flatnonzero(opacity > 0)
+        weights = opacity[self._marked].astype(np.uint16)
+        self._colours, self._through = self._drawn[self._marked] * weights, 255 - weights
 
-    def _inside(self, step: int) -> tuple[slice, slice]:
+    def _cut(self, plane: Array, step: int) -> Array:
         x, y, width, height = (number // step for number in self._window)
-        return slice(y, y + height), slice(x, x + width)
+        return plane[y : y + height, x : x + width]
+
+    def _windows(self, page: Array) -> list[Array]:
+        """Views of the window in each plane of a flat page."""
+        luma, chroma = page[: len(page) // 3 * 2], page[len(page) // 3 * 2 :]
+        planes = [luma.reshape(-1, self._width), *chroma.reshape(2, -1, self._width // 2)]
+        return list(map(self._cut, planes, _STEPS, strict=True))
 
     def over(self, picture: Array) -> av.VideoFrame:
         """The drawing over an RGB picture, which is scaled to the window."""
         frame = av.VideoFrame.from_ndarray(picture, "rgb24")
         scaled = self._scaler.reformat(frame, self._window.width, self._window.height, "yuv420p", **ONE_THREAD)
-        height, width = self._drawn[0].shape
-        page = av.VideoFrame(width, height, "yuv420p")
-        layers = zip(_planes(page), _planes(scaled), self._drawn, self._marks, (1, 2, 2), strict=True)
-        for out, below, drawn, (pixels, colour, through), step in layers:
-            below[pixels] = (below[pixels] * through + colour) // 255
-            out[:] = drawn
-            out[self._inside(step)] = below
-        return page
+        page = self._drawn.copy()
+        for out, plane in zip(self._windows(page), _planes(scaled), strict=True):
+            out[:] = plane
+        page[self._marked] = (page.take(self._marked) * self._through + self._colours) // 255
+        return av.VideoFrame.from_ndarray(page.reshape(-1, self._width), "yuv420p")
 
 
 def _planes(frame: av.VideoFrame) -> list[Array]:
