@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.agreement import agreement
 from benchmarks.measuring import SCRATCH, data_path, dataset
-from kinelex import Codebook, Recognizer, Structure, evaluate, extract, load_features, sweep
+from kinelex import Codebook, Recognizer, Structure, compare, evaluate, extract, load_features, sweep
 from kinelex.coding import WEIGHTINGS
 
 _SEEDS = 3
@@ -26,6 +26,15 @@ def default_method():
     for name in ("weizmann", "ut-interaction", "jhmdb"):
         result = evaluate(Recognizer(), dataset(name), repeats=_SEEDS)
         yield name, *(f"{figure} {result.shown(figure)}" for figure in result.figures)
+
+
+def three_methods():
+    """Each method with its defaults, in the same five folds of whole groups."""
+    methods = ("motion", "codebook", "structure")
+    yield "Data", *methods
+    for name in ("weizmann", "ut-interaction", "jhmdb"):
+        results = compare(list(map(Recognizer, methods)), dataset(name), cv=5, repeats=_SEEDS)
+        yield name, *(result.shown("accuracy") for result in results)
 
 
 def _reencoded(clip, number, scale=1, rate=None, gain=1.0, quality=18):
@@ -110,6 +119,7 @@ def structure_variants():
 PARTS = (
     stipdet,
     default_method,
+    three_methods,
     robustness,
     codebook_by_clip,
     codebook_by_person,

@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.inputs import clip_table, grey_frames, model_file, recording
+from benchmarks.inputs import clip_table, filmed, grey_frames, model_file, recording
 from benchmarks.measuring import SCRATCH, bare, command, cpu_seconds, data_path, dataset, python, times
 from kinelex import Recognizer, Views, extract
 from kinelex._utils.arrays import unit_rows
 from kinelex.coding import PredictiveSparseCoder, sparse_encode
 from kinelex.coding.codebook import kmeans_words
 from kinelex.features.points import join
+from kinelex.report import write_overlay
 from kinelex.video import write_video
 
 
@@ -96,6 +97,28 @@ def motion():
     yield "The same, whole process", times(command("detect", "c.kinelex", data_path("ceiling")).cpu, baseline)
 
 
+def stillness():
+    """`detect` on ceiling footage in which nothing moves nine tenths of the time, with the model of all behaviours."""
+    data = dataset("ceiling-all")
+    model = Recognizer(n_jobs=1, cache=False).fit(data)
+    frames = grey_frames(data.clips[0])
+    scene = [frames[min(at + number, at + 250)] for at in (200, 450, 700) for number in range(2500)]
+    for name, noise in (("A sensor's noise", 2.5), ("Frozen frames", 0.0)):
+        video = filmed(SCRATCH / f"still-{noise}.mp4", (frame[..., None].repeat(2, 2) for frame in scene), noise=noise)
+        yield name, times(cpu_seconds(partial(model.detect, video)), bare([video]))
+
+
+def overlay():
+    """`explain` on three ceiling recordings, with the overlay."""
+    data = dataset("ceiling")
+    model = Recognizer(n_jobs=1, cache=False).fit(data)
+    model.save(SCRATCH / "c.kinelex")
+    for clip in data.clips[::5]:
+        warm = cpu_seconds(lambda clip=clip: write_overlay(SCRATCH / "o.mp4", model.explain(clip)), 2)
+        baseline, run = bare([clip]), command("explain", "c.kinelex", clip.path, "-o", "o.mp4")
+        yield f"Python: {times(warm, baseline)}", f"Whole process: {times(run.cpu, baseline)}"
+
+
 def large_frames():
     """`detect` on H.264, with the default method."""
     model = Recognizer.load(model_file("motion"), n_jobs=1, cache=False)
@@ -143,4 +166,4 @@ def report():
     yield times(both.wall, alone.wall), f"{(SCRATCH / 'r.html').stat().st_size / 1e6:.1f} MB"
 
 
-PARTS = (interest_points, lasso, structure, motion, large_frames, crops, start, report)
+PARTS = (interest_points, lasso, structure, motion, stillness, overlay, large_frames, crops, start, report)
