@@ -13,7 +13,7 @@ import sys
 import sysconfig
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -47,7 +47,8 @@ class Shell:
                 yield process
             finally:
                 for started in [shell, *shell.children(recursive=True)]:
-                    started.kill()
+                    with suppress(psutil.NoSuchProcess):  # on Windows, Python ends with the launcher that started it
+                        started.kill()
 
     def rows(self, name):
         with (self.folder / name).open(encoding="utf-8-sig", newline="") as file:
