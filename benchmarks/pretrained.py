@@ -29,7 +29,7 @@ def _x_clip():
 
 
 def _embed(clip):
-    """X-CLIP as published: its video embedding of 8 frames of 224 pixels, in `float32`."""
+    """X-CLIP as published, on 8 frames of 224 pixels in `float32`: three vectors that one might take from it."""
     import torch
 
     processor, model = _x_clip()
@@ -38,31 +38,38 @@ def _embed(clip):
         frames = list(container.decode(video=0))
     chosen = np.linspace(0, len(frames) - 1, 8).round().astype(int)
     pixels = processor([frames[number].to_ndarray(format="rgb24") for number in chosen], return_tensors="pt")
-    with torch.inference_mode():
-        return model.get_video_features(**pixels).pooler_output[0].numpy()
+    seen = []
+    with torch.inference_mode(), model.vision_model.register_forward_hook(lambda *call: seen.append(call[-1])):
+        video = model.get_video_features(**pixels).pooler_output[0].numpy()
+    pooled, patches = seen[0].pooler_output.mean(0).numpy(), seen[0].last_hidden_state[:, 1:].mean((0, 1)).numpy()
+    return {"video embedding": video, "pooled frames": pooled, "pooled frames and patches": np.r_[pooled, patches]}
+
+
+def _accuracy(data, vectors):
+    labels, accuracies = np.array(data.labels), []
+    for seed in range(_SEEDS):
+        predicted = np.empty_like(labels)
+        for train, test in split(training_set(data, None, None, skip_missing=False), "auto", seed).folds:
+            classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+            predicted[test] = classifier.fit(vectors[train], labels[train]).predict(vectors[test])
+        accuracies.append(100 * np.mean(predicted == labels))
+    return f"{np.mean(accuracies):.1f}% ± {np.std(accuracies, ddof=1):.1f}"
 
 
 def x_clip():
-    """Frozen X-CLIP under a logistic regression, in the folds that `evaluate` uses."""
+    """Frozen X-CLIP under a logistic regression, in the folds that `evaluate` uses. Its best vector is the one to quote."""
     for name in _CLIP_SETS:
         data = dataset(name)
-        vectors, labels = np.array([_embed(clip) for clip in data.clips]), np.array(data.labels)
-        accuracies = []
-        for seed in range(_SEEDS):
-            predicted = np.empty_like(labels)
-            for train, test in split(training_set(data, None, None, skip_missing=False), "auto", seed).folds:
-                classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
-                predicted[test] = classifier.fit(vectors[train], labels[train]).predict(vectors[test])
-            accuracies.append(100 * np.mean(predicted == labels))
-        yield name, f"{np.mean(accuracies):.1f}% ± {np.std(accuracies, ddof=1):.1f}"
+        embedded = list(map(_embed, data.clips))
+        for kind in embedded[0]:
+            yield name, kind, _accuracy(data, np.array([own[kind] for own in embedded]))
 
 
 def with_network():
-    """The default method with and without `pretrained`, in five folds of groups."""
+    """The default method with `pretrained`, in five folds. `three_methods` and `recordings` have it without."""
     for name in ("jhmdb", "weizmann", "ut-interaction", "ceiling-all"):
-        for pretrained in (True, None):
-            result = evaluate(Recognizer(pretrained=pretrained), dataset(name), cv=5, repeats=_SEEDS)
-            yield name, bool(pretrained), *(f"{figure} {result.shown(figure)}" for figure in result.figures)
+        result = evaluate(Recognizer(pretrained=True), dataset(name), cv=5, repeats=_SEEDS)
+        yield name, *(f"{figure} {result.shown(figure)}" for figure in result.figures)
 
 
 def network_cost():
