@@ -57,7 +57,7 @@ def _accuracy(data, vectors):
 
 
 def x_clip():
-    """Frozen X-CLIP under a logistic regression, in the folds that `evaluate` uses. Its best vector is the one to quote."""
+    """Frozen X-CLIP under a logistic regression, in the folds that `evaluate` uses. Quote its best vector."""
     for name in _CLIP_SETS:
         data = dataset(name)
         embedded = list(map(_embed, data.clips))

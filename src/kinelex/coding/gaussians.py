@@ -85,7 +85,11 @@ class Mixture:
         totals = np.zeros((count, *self.log_density.shape), np.float32)
         for at in range(0, len(rows), _BATCH):
             batch = slice(at, at + _BATCH)
-            _share_out(rows[batch] @ self._by_column, rows[batch], weights[batch], bins[batch], totals)
+            densities = rows[batch] @ self._by_column
+            best, marks = np.empty(len(densities), np.float32), np.empty(densities.shape, np.uint8)
+            _mark_near(densities, best, marks)
+            near = np.flatnonzero(marks.view(bool))
+            _share_out(densities, best, near, rows[batch], weights[batch], bins[batch], totals)
         return totals
 
     def unmirrored(self, statistics: Array) -> Array:
@@ -118,32 +122,37 @@ def _expand(projected: Array, shift: Array, rows: Array) -> None:
 
 
 @kernel
-def _share_out(densities: Array, rows: Array, weights: Array, bins: Array, totals: Array) -> None:
-    """Add each row, times its weight and its posterior, to the few Gaussians of its bin that matter for it."""
-    count = densities.shape[1]
-    near, shares = np.empty(count, np.uint32), np.empty(count, np.float32)
-    words = np.zeros(-(-count // 8), np.uint64)
-    bits, marks = densities.view(np.int32), words.view(np.uint8)
-    for i in range(len(rows)):
-        if not 0 <= bins[i] < len(totals):
-            continue
+def _mark_near(densities: Array, best: Array, marks: Array) -> None:
+    """Each row's largest density, and which are not negligible beside it."""
+    bits = densities.view(np.int32)
+    for i in range(len(densities)):
         top = np.int32(-(2**31))
-        for k in range(count):  # as integers that sort alike, whose maximum vectorises
+        for k in range(densities.shape[1]):  # as integers that sort alike, whose maximum vectorises
             top = max(top, np.int32(bits[i, k] ^ (bits[i, k] >> 31) & 0x7FFFFFFF))
-        best = np.int32(top ^ (top >> 31) & 0x7FFFFFFF).view(np.float32)
-        floor, found, total = best - np.float32(_NEGLIGIBLE), np.uint64(0), np.float32(0)
-        for k in range(count):
-            marks[k] = densities[i, k] > floor
-        for word in range(len(words)):  # eight marks at a look
-            for k in range(8 * word, 8 * word + 8 if words[word] else 0):
-                if marks[k]:
-                    near[found], shares[found] = k, np.exp(densities[i, k] - best)
-                    total += shares[found]
-                    found += np.uint64(1)
-        for j in range(found):
-            share, at = shares[j] * weights[i] / total, np.uint64(bins[i])
+        best[i] = np.int32(top ^ (top >> 31) & 0x7FFFFFFF).view(np.float32)
+    for i in range(len(densities)):
+        floor = best[i] - np.float32(_NEGLIGIBLE)
+        for k in range(densities.shape[1]):
+            marks[i, k] = densities[i, k] > floor
+
+
+@kernel
+def _share_out(
+    densities: Array, best: Array, near: Array, rows: Array, weights: Array, bins: Array, totals: Array
+) -> None:
+    """Add each row, times its weight and its posterior, to the Gaussians of its bin at the flat indices `near`."""
+    count = np.uint32(densities.shape[1])
+    shares, sums = np.empty(len(near), np.float32), np.zeros(len(rows), np.float32)
+    for j in range(len(near)):
+        i, k = np.uint32(near[j]) // count, np.uint32(near[j]) % count
+        shares[j] = np.exp(densities[i, k] - best[i])
+        sums[i] += shares[j]
+    for j in range(len(near)):
+        i, k = np.uint32(near[j]) // count, np.uint32(near[j]) % count
+        if 0 <= bins[i] < len(totals):
+            share, at = shares[j] * weights[i] / sums[i], np.uint64(bins[i])
             for column in range(rows.shape[1]):
-                totals[at, near[j], column] += share * rows[i, column]
+                totals[at, k, column] += share * rows[i, column]
 
 
 @kernel
