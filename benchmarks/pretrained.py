@@ -1,6 +1,7 @@
 """The pretrained channel, beside plain X-CLIP in the same run. These parts need the extra `pretrained`."""
 
 from functools import cache
+from itertools import product
 
 import av
 import numpy as np
@@ -15,7 +16,8 @@ from kinelex.networks import DEFAULT_NETWORK
 from kinelex.training.examples import training_set
 
 _SEEDS = 3
-_CLIP_SETS = ("weizmann", "ut-interaction", "jhmdb")
+# Its own preprocessing keeps the middle square. Where actors reach the edges, it also gets the whole picture.
+_CLIP_SETS = (*product(("weizmann", "ut-interaction"), (False, True)), ("jhmdb", False))
 
 
 @cache
@@ -28,7 +30,7 @@ def _x_clip():
     return processor, transformers.AutoModel.from_pretrained(DEFAULT_NETWORK, dtype=torch.float32).eval()
 
 
-def _embed(clip):
+def _embed(clip, is_whole=False):
     """X-CLIP as published, on 8 frames of 224 pixels in `float32`: three vectors that one might take from it."""
     import torch
 
@@ -37,7 +39,8 @@ def _embed(clip):
         container.streams.video[0].codec_context.thread_count = 1
         frames = list(container.decode(video=0))
     chosen = np.linspace(0, len(frames) - 1, 8).round().astype(int)
-    pixels = processor([frames[number].to_ndarray(format="rgb24") for number in chosen], return_tensors="pt")
+    pictures = [frames[number].to_ndarray(format="rgb24") for number in chosen]
+    pixels = processor(pictures, return_tensors="pt", **({"size": {"height": 224, "width": 224}} if is_whole else {}))
     seen = []
     with torch.inference_mode(), model.vision_model.register_forward_hook(lambda *call: seen.append(call[-1])):
         video = model.get_video_features(**pixels).pooler_output[0].numpy()
@@ -58,11 +61,16 @@ def _accuracy(data, vectors):
 
 def x_clip():
     """Frozen X-CLIP under a logistic regression, in the folds that `evaluate` uses. Quote its best vector."""
-    for name in _CLIP_SETS:
+    for name, is_whole in _CLIP_SETS:
         data = dataset(name)
-        embedded = list(map(_embed, data.clips))
+        embedded = [_embed(clip, is_whole) for clip in data.clips]
         for kind in embedded[0]:
-            yield name, kind, _accuracy(data, np.array([own[kind] for own in embedded]))
+            yield (
+                name,
+                "whole picture" if is_whole else "middle square",
+                kind,
+                _accuracy(data, np.array([own[kind] for own in embedded])),
+            )
 
 
 def with_network():

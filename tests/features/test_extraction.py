@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from kinelex import Clip, Dense, KinelexError, Stip, extract, load_features, save_features
 from kinelex.demo import draw_clip
 from kinelex.features import histograms, hoghof
+from kinelex.features.points import join
 from kinelex.features.streaming import Feed, extract_feeds
 from kinelex.video import FrameBlock
 
@@ -151,3 +152,17 @@ def test_altered_files_give_features_or_our_error(saved, suffix, where, cut, ins
     else:
         for video in videos:
             video.check()
+
+
+@given(st.integers(0, 3), st.integers(1, 16), st.integers(2, 40), st.sampled_from([1, 2]))
+def test_interest_points_do_not_depend_on_how_frames_arrive(frames, first, length, count, stride):
+    grey = (frames[:count, ::2, ::2] / 255).astype(np.float32)
+
+    def points(length):
+        blocks = [FrameBlock(first + at, grey[at : at + length], 25.0) for at in range(0, len(grey), length)]
+        stream = Stip(stride=stride, threshold=1e-12).start(blocks[0], None)
+        return join([*map(stream.push, blocks), stream.finish()])
+
+    found, expected = points(length), points(16)
+    assert np.array_equal(found.time, expected.time) and (len(found) or count < 30)
+    np.testing.assert_allclose(found.descriptors(), expected.descriptors(), atol=1e-3)

@@ -39,6 +39,18 @@ def test_temporal_filter_across_the_rings_seam(seed, length):
     np.testing.assert_allclose(ring.filter_time(10, taps, np.empty_like(frames)), expected, atol=1e-4)
 
 
+@given(seeds, st.integers(10, 19), st.integers(1, 8))
+def test_temporal_filter_between_the_frames_that_are_held(seed, start, count):
+    samples, taps, ring = noise(seed, 20, 3), gaussian(4.0), Ring(0, 20, (3,))
+    for part, out in ring.room(20):
+        out[:] = samples[part]
+    spread, held = np.zeros((40, 3)), np.arange(40)[:, None] % 2 == 0
+    spread[::2] = samples
+    expected = ndimage.correlate1d(spread, taps, 0) / ndimage.correlate1d(held * 1.0, taps, 0)
+    ring.filter_between(start, taps, out := np.empty((count, 3), np.float32), 2)
+    np.testing.assert_allclose(out, expected[start : start + count], atol=1e-5)
+
+
 @given(seeds, sides, sides)
 def test_gradient(seed, height, width):
     images = noise(seed, 2, height, width)

@@ -64,11 +64,27 @@ class Ring:
         """Where in `frames` the frames from `start` up to `stop` are."""
         return _slots(start, stop, self.first, self.stop - 1, len(self.frames))
 
-    def filter_time(self, start: int, taps: Array, out: Array) -> Array:
-        """Fill `out` with the frames from `start` on, correlated over time with the taps."""
-        slots = self.slots(start - len(taps) // 2, start + len(out) + len(taps) // 2)
-        _filter_time(self.frames.ravel(), slots, taps, out.size // len(out), out.ravel())
+    def filter_time(self, start: int, taps: Array, out: Array, step: int = 1) -> Array:
+        """Fill `out` with every `step`-th frame from `start` on, correlated over time with the taps."""
+        slots = self.slots(start - len(taps) // 2, start + step * len(out) + len(taps) // 2)
+        _filter_time(self.frames.ravel(), slots, taps, step, out.reshape(len(out), -1), 0, 1)
         return out
+
+    def filter_between(self, start: int, taps: Array, out: Array, stride: int) -> None:
+        """The same where the ring holds every `stride`-th frame, and `out` takes them all."""
+        for row in range(min(stride, len(out))):
+            first = start + row - len(taps) // 2
+            own = _phase(taps.tobytes(), -first % stride, stride)
+            sample = -(-first // stride)
+            slots = self.slots(sample, sample + len(own) + len(out) // stride)
+            _filter_time(self.frames.ravel(), slots, own, 1, out.reshape(len(out), -1), row, stride)
+
+
+@cache
+def _phase(taps: bytes, skipped: int, stride: int) -> Array:
+    """The taps that fall on frames which are held, with the sum of them all."""
+    whole = np.frombuffer(taps, np.float32)
+    return np.asarray(whole[skipped::stride] * (whole.sum() / whole[skipped::stride].sum()))
 
 
 @kernel
@@ -121,12 +137,14 @@ def _gradient(images: Array, along_x: Array, along_y: Array, width: int) -> None
 
 
 @kernel
-def _filter_time(source: Array, slots: Array, taps: Array, size: int, out: Array) -> None:
+def _filter_time(source: Array, slots: Array, taps: Array, step: int, out: Array, first_row: int, every: int) -> None:
+    """Fill `out[first_row::every]`. Each row begins `step` of the `slots` after the one before."""
+    size, flat = out.shape[1], out.reshape(-1)
     for k in range(len(slots)):
         slots[k] *= size
     for at in range(0, size, _RUN // 2):
-        for t in range(len(out) // size):
-            _weighted_sum(out, t * size + at, min(_RUN // 2, size - at), source, at, slots[t:], taps)
+        for t, row in enumerate(range(first_row, len(out), every)):
+            _weighted_sum(flat, row * size + at, min(_RUN // 2, size - at), source, at, slots[step * t :], taps)
 
 
 @kernel

@@ -16,7 +16,8 @@ HOG_BINS, HOF_BINS, CELLS = 4, 5, 18
 def flow_bins(flow: Array, still: float) -> Array:
     """The HOF bin of each vector of `(t, 2, y, x)`. Those shorter than `still` get bin 0."""
     out = np.empty((len(flow), *flow.shape[2:]), np.uint8)
-    _flow_bins(flow.reshape(len(flow), 2, -1), still, out.reshape(len(out), -1))
+    size = flow.shape[2] * flow.shape[3]
+    _flow_bins(flow.reshape(len(flow), 2, size), still, out.reshape(len(out), size))
     return out
 
 

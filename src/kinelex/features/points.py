@@ -18,7 +18,8 @@ from kinelex.types import Array, Clip, PathLike, as_clip
 _COLUMNS = ("time", "position", "scale", "strength", "offset")
 BYTE_UNIT = 400.0  # a descriptor stored as bytes has this many times the square root of each share
 BACKDROP_SIDE = 12
-_MENDING = ("light", "camera", "framing")  # settings that only suit the footage, so features compare across them
+# Settings that only suit the footage or save time, so features compare across them.
+_MENDING = ("light", "camera", "framing", "stride")
 
 
 @stored(

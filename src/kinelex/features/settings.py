@@ -29,12 +29,13 @@ def check_frames(extractor: Extractor, smallest: int) -> None:
     require_choice("framing", extractor.framing, FRAMINGS)
 
 
-@stored("stip", "size rate levels first_level k threshold border patch_space patch_time adapt light framing")
+@stored("stip", "size rate levels first_level k threshold border patch_space patch_time adapt light framing stride")
 @dataclass(frozen=True)
 class Stip:
     """Harris3D interest points with HOG and HOF. The defaults are those of `stipdet` 2.0.
 
-    `size` is the working height in pixels, and `rate` the working frames a second; None keeps the video's own.
+    `size` is the working height in pixels, and `rate` the working frames a second; None keeps the video's own. The
+    smoothed derivatives are taken every `stride` frames, 1 or 2; points are found on every frame either way.
     """
 
     size: int | None = None
@@ -49,6 +50,7 @@ class Stip:
     adapt: bool = setting(False, "scale the threshold with the contrast, so that dim footage gives points too")
     light: bool = setting(False, _LIGHT)
     framing: str = "region"
+    stride: int = 2
 
     kind: ClassVar[str] = "stip"
     channels: ClassVar[dict[str, int]] = {"hog": 72, "hof": 90}
@@ -66,6 +68,7 @@ class Stip:
         require_number("patch_space", self.patch_space, 2, 50)
         require_number("patch_time", self.patch_time, 0.5, 20)
         require_choice("adapt", self.adapt, (True, False))
+        require_choice("stride", self.stride, (1, 2))
 
     @property
     def reach(self) -> int:

@@ -79,7 +79,7 @@ class _Level:
     def __init__(self, settings: "Stip", empty: Features, number: int, first: int, batch: int) -> None:
         self.number = number
         size = (-(-empty.height // 2**number), -(-empty.width // 2**number))
-        shape, capacity = (-(-size[0] // 2), -(-size[1] // 2)), batch + len(gaussian(max(_TAU2))) + 2
+        shape, capacity = (-(-size[0] // 2), -(-size[1] // 2)), batch + len(gaussian(max(_TAU2))) + 4
         self._fields = [[Ring(first, capacity, shape) for _ in range(3)] for _ in _SIGMA2]
         self.detectors = [
             _Detector(settings, empty, number, size, sigma2, tau2, fields, batch)
@@ -102,7 +102,10 @@ class _Level:
 
 
 class _Detector:
-    """One σ² and τ². Each stage runs as far as the one before it allows."""
+    """One σ² and τ². Each stage runs as far as the one before it allows.
+
+    Derivatives are smooth in time, so they, their products and the flow are sampled: sample `i` is frame `i · stride`.
+    """
 
     def __init__(
         self,
@@ -119,32 +122,37 @@ class _Detector:
         self._sigma2, self._tau2, self._fields, self._batch = sigma2, tau2, fields, batch
         self._smooth, self._integrate = gaussian(tau2), gaussian(2 * tau2)
         self._derive = np.convolve(self._smooth, _DIFFERENCE) * np.float32(math.sqrt(tau2) / 2)
-        self._half_patch = max(1, round(settings.patch_time * math.sqrt(tau2)))
+        self._stride = stride = settings.stride
+        self._half_patch = max(1, round(settings.patch_time * math.sqrt(tau2) / stride))  # samples
         first, shape = fields[0].first, fields[0].frames.shape[1:]
-        patch = 2 * self._half_patch + batch + 1
-        self._lx, self._ly = (Ring(first, patch + len(self._integrate) // 2, shape) for _ in range(2))
-        self._products = Ring(first, len(self._integrate) + batch, (6, *shape))
+        patch, ahead = 2 * self._half_patch + batch // stride + 3, len(self._integrate) // 2 // stride + 1
+        self._lx, self._ly = (Ring(first // stride, patch + ahead, shape) for _ in range(2))
+        self._products = Ring(first // stride, 2 * ahead + batch // stride + 2, (6, *shape))
         self._tensors = Ring(first, batch + 2, (6, *shape))
-        self._bins = Ring(first, patch, shape, np.uint8)
+        self._bins = Ring(self._samples_before(first), patch, shape, np.uint8)
         self._searched = self.described = first
         self._points = np.empty((0, 3), np.int64)
 
+    def _samples_before(self, frame: int) -> int:
+        return -(-frame // self._stride)
+
     def advance(self, gain: float, ended: bool) -> Iterator[Features]:
-        end = self._fields[0].stop if ended else None
-
-        def frames(done: int, source: Ring, lookahead: int) -> tuple[int, int]:
-            return done, min(done + self._batch, source.stop - (0 if source.stop == end else lookahead))
-
-        start, stop = frames(self._lx.stop, self._fields[0], len(self._derive) // 2)
-        if stop > start:
+        stride, newest = self._stride, self._fields[0].stop
+        start, stop = self._lx.stop, self._samples_before(newest - (0 if ended else len(self._derive) // 2))
+        if (stop := min(stop, start + self._batch // stride)) > start:
             self._differentiate(start, stop)
-        start, stop = frames(self._tensors.stop, self._products, len(self._integrate) // 2)
-        if stop > start:
+        is_whole = ended and self._products.stop == self._samples_before(newest)
+        start, stop = (
+            self._tensors.stop,
+            newest if is_whole else stride * self._products.stop - len(self._integrate) // 2,
+        )
+        if (stop := min(stop, start + self._batch)) > start:
             self._integrate_tensor(start, stop, gain)
-        start, stop = self._searched, self._tensors.stop - (self._tensors.stop != end)
+        is_whole = ended and self._tensors.stop == newest
+        start, stop = self._searched, self._tensors.stop - (not is_whole)
         if stop > start:
             self._search(start, stop, gain)
-        start, stop = self.described, self._bins.stop - (0 if self._bins.stop == end else self._half_patch)
+        start, stop = self.described, self._tensors.stop - (0 if is_whole else stride * self._half_patch)
         if stop > start:
             self.described = stop
             ready = int(np.searchsorted(self._points[:, 0], stop))
@@ -153,19 +161,22 @@ class _Detector:
                 self._points = self._points[ready:]
 
     def _differentiate(self, start: int, stop: int) -> None:
-        window = gaussian(2 * self._sigma2 / 4, 3.3)
-        lt = self._fields[2].filter_time(start, self._derive, np.empty_like(self._lx.frames[: stop - start]))
+        """Of these samples."""
+        window, stride = gaussian(2 * self._sigma2 / 4, 3.3), self._stride
+        lt = np.empty_like(self._lx.frames[: stop - start])
+        self._fields[2].filter_time(stride * start, self._derive, lt, stride)
         for (part, lx), (_, ly) in zip(self._lx.room(len(lt)), self._ly.room(len(lt)), strict=True):
-            self._fields[0].filter_time(start + part.start, self._smooth, lx)
-            self._fields[1].filter_time(start + part.start, self._smooth, ly)
+            self._fields[0].filter_time(stride * (start + part.start), self._smooth, lx, stride)
+            self._fields[1].filter_time(stride * (start + part.start), self._smooth, ly, stride)
             for some, out in self._products.room(len(lx)):
                 filter_space(gradient_products(lx[some], ly[some], lt[part][some]), window, out=out)
 
     def _integrate_tensor(self, start: int, stop: int, gain: float) -> None:
         pixels_a_frame = 4 * math.sqrt(self._sigma2 / self._tau2)  # undoes the derivatives' scaling
         for part, tensors in self._tensors.room(stop - start):
-            self._products.filter_time(start + part.start, self._integrate, tensors)
-            bins = hoghof.flow_bins(lucas_kanade(tensors, 1e-6 * gain**2), _STILL / pixels_a_frame)
+            self._products.filter_between(start + part.start, self._integrate, tensors, self._stride)
+            rows = np.arange(-(start + part.start) % self._stride, len(tensors), self._stride)
+            bins = hoghof.flow_bins(lucas_kanade(tensors, 1e-6 * gain**2, rows), _STILL / pixels_a_frame)
             for some, out in self._bins.room(len(bins)):
                 out[:] = bins[some]
 
@@ -180,7 +191,8 @@ class _Detector:
         self._searched = stop
 
     def _describe(self, points: Array) -> Features:
-        start, stop = int(points[0, 0]), int(points[-1, 0]) + 1
+        samples = -(-points[:, 0] // self._stride)
+        start, stop = int(samples[0]), int(samples[-1]) + 1
         spans = np.arange(stop - start)[:, None] + np.arange(2 * self._half_patch)
         reach = (start - self._half_patch, stop + self._half_patch)
         hog, hof = hoghof.describe(
@@ -189,7 +201,7 @@ class _Detector:
             self._lx.slots(*reach)[spans],
             self._bins.frames,
             self._bins.slots(*reach)[spans],
-            points - [start, 0, 0],
+            np.column_stack([samples - start, points[:, 1:]]),
             self._settings.patch_space * math.sqrt(self._sigma2),
         )
         return replace(

@@ -18,10 +18,12 @@ EXTRACTORS = (Dense, Stip, Shape, Posture, Movement, Pretrained)  # every extrac
 
 
 def extractor_from_format_1(old: Record) -> Record:
-    """Format 1 evened out no light, took the median flow for the camera's, and scaled every region alike."""
+    """Format 1 evened out no light, took the median flow for the camera's, scaled every region alike, and took
+    the derivatives of every frame.
+    """
     if old.name == "Dense":
         return Record("dense", {**old.fields, "light": False, "camera": "median", "framing": "height"})
-    return Record({"Stip": "stip"}[old.name], {**old.fields, "light": False, "framing": "height"})
+    return Record({"Stip": "stip"}[old.name], {**old.fields, "light": False, "framing": "height", "stride": 1})
 
 
 def _from_format_1(videos: Any) -> tuple[Record, ...]:

@@ -17,10 +17,12 @@ def gradient_products(lx: Array, ly: Array, lt: Array) -> Array:
     return out
 
 
-def lucas_kanade(tensor: Array, damping: float) -> Array:
-    """Flow `(t, 2, y, x)`, x then y: the solution of `(A + damping·I) v = −b`."""
-    out = np.empty((len(tensor), 2, *tensor.shape[2:]), np.float32)
-    _solve(tensor.reshape(*tensor.shape[:2], -1), damping, out.reshape(len(out), 2, -1))
+def lucas_kanade(tensor: Array, damping: float, frames: Array | None = None) -> Array:
+    """Flow `(t, 2, y, x)`, x then y, in all frames or these: the solution of `(A + damping·I) v = −b`."""
+    frames = np.arange(len(tensor)) if frames is None else frames
+    out = np.empty((len(frames), 2, *tensor.shape[2:]), np.float32)
+    size = tensor[0, 0].size
+    _solve(tensor.reshape(*tensor.shape[:2], size), frames, damping, out.reshape(len(out), 2, size))
     return out
 
 
@@ -35,10 +37,10 @@ def _products(lx: Array, ly: Array, lt: Array, out: Array) -> None:
 
 
 @kernel
-def _solve(tensor: Array, damping: float, out: Array) -> None:
-    for t in range(len(tensor)):
+def _solve(tensor: Array, frames: Array, damping: float, out: Array) -> None:
+    for row, t in enumerate(frames):
         for axis in range(2):  # with one output a loop, it vectorises
-            own, other, along, across, flow = 2 * axis, 2 - 2 * axis, 3 + axis, 4 - axis, out[t, axis]
+            own, other, along, across, flow = 2 * axis, 2 - 2 * axis, 3 + axis, 4 - axis, out[row, axis]
             for i in range(len(flow)):
                 a, b = tensor[t, own, i] + np.float32(damping), tensor[t, other, i] + np.float32(damping)
                 xy = tensor[t, 1, i]
