@@ -26,7 +26,8 @@ import kinelex.applying.resuming as resuming
 read, store = streaming.read_views, resuming.Journal.store
 streaming.read_views = lambda clip, views: time.sleep(999) if clip.name.endswith("2.mp4") else read(clip, views)
 resuming.Journal.store = lambda *arguments: (store(*arguments), print("saved", flush=True))
-parallel._FORK_FROM = {fork_from}
+if not {forks}:
+    parallel._threads_then_forks = lambda tasks, first: parallel._with_joblib(tasks, local=True)
 """
 STALLED_SAVE = """
 import time, numpy
@@ -50,10 +51,10 @@ def test_results_are_put_in_order(numbers):
     assert list(in_order((number, -number) for number in numbers)) == [-number for number in sorted(numbers)]
 
 
-@pytest.mark.parametrize("fork_from", [999, 0][: 1 + (sys.platform == "linux")])
-def test_recordings_behind_a_slow_one_are_kept(kinelex, start, model, days, decoded, fork_from):
+@pytest.mark.parametrize("forks", [False, True][: 1 + (sys.platform == "linux")])
+def test_recordings_behind_a_slow_one_are_kept(kinelex, start, model, days, decoded, forks):
     command = ("detect", model, "days", "-o", "e.csv", "--jobs", 2)
-    process = start(*command, before=SLOW_FILE.format(fork_from=fork_from))
+    process = start(*command, before=SLOW_FILE.format(forks=forks))
     deadline = threading.Timer(120, process.kill)
     deadline.start()
     lines = [process.stdout.readline() for _ in range(7)]

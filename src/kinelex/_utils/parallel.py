@@ -102,16 +102,16 @@ def _with_joblib[Result](tasks: Sequence[Callable[[], Result]], local: bool) -> 
     yield from parallel(delayed(task)() for task in tasks)
 
 
-def _threads_then_forks[Result](tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+def _threads_then_forks[Result](tasks: Sequence[Callable[[], Result]], first: int) -> Iterator[Result]:
+    """The `first` tasks load the kernels, or compile them, once for all the copies."""
     from kinelex._utils.forking import map_forked
 
-    first = workers()  # these load the kernels, or compile them, once for all the copies
     yield from _with_joblib(tasks[:first], local=True)
-    yield from map_forked(tasks[first:], workers())
+    yield from map_forked(tasks[first:], min(workers(), len(tasks) - first))
 
 
 def _map[Item, Result](
-    function: Callable[[Item], Result], items: Sequence[Item], title: str | None, local: bool
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None, local: bool, are_long: bool = False
 ) -> Iterator[tuple[int, Result]]:
     tasks = [partial(_run, function, number, item) for number, item in enumerate(items)]
     results: Iterator[tuple[int, Result]]
@@ -119,8 +119,10 @@ def _map[Item, Result](
         results = map_remote(dask_backend(), tasks)
     elif len(items) < 2 or (not on_cluster() and workers() == 1):
         results = enumerate(map(function, items))
+    elif may_fork.get() and are_long:
+        results = _threads_then_forks(tasks, 0)
     elif may_fork.get() and not local and len(items) >= max(_FORK_FROM, 4 * workers()):
-        results = _threads_then_forks(tasks)
+        results = _threads_then_forks(tasks, workers())
     else:
         results = _with_joblib(tasks, local)
     with bar(title, len(items)) as advance:
@@ -141,10 +143,13 @@ def in_order[Result](numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]
 
 
 def map_as_finished[Item, Result](
-    function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None, *, are_long: bool = False
 ) -> Iterator[tuple[int, Result]]:
-    """Each result with its item's number, as soon as it is there. With a `title` there is a progress bar."""
-    return _map(function, items, title, local=False)
+    """Each result with its item's number, as soon as it is there. With a `title` there is a progress bar.
+
+    Items that `are_long` repay a process of their own, however few they are.
+    """
+    return _map(function, items, title, local=False, are_long=are_long)
 
 
 def map_jobs[Item, Result](

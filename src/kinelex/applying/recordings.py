@@ -48,7 +48,8 @@ def _scores(model: Model, clips: Sequence[Clip], journal: Journal) -> Iterator[t
     plans = dict(zip(waiting, _plan(model, [clips[number] for number in waiting]), strict=True))
     spans = [(number, span) for number, plan in plans.items() for span in plan]
     parts: dict[int, dict[int, Scored]] = {number: {} for number in waiting}
-    for job, part in jobs_as_finished([scoring_job(model, span) for _, span in spans], None, "Detecting"):
+    jobs = [scoring_job(model, span) for _, span in spans]
+    for job, part in jobs_as_finished(jobs, None, "Detecting", are_long=True):
         number, _ = spans[job]
         parts[number][job] = part
         if len(parts[number]) == len(plans[number]):

@@ -44,7 +44,7 @@ def run_jobs[Result](jobs: Sequence[Job[Result]], cache: Cache | None, title: st
 
 
 def jobs_as_finished[Result](
-    jobs: Sequence[Job[Result]], cache: Cache | None, title: str | None = None
+    jobs: Sequence[Job[Result]], cache: Cache | None, title: str | None = None, *, are_long: bool = False
 ) -> Iterator[tuple[int, Result]]:
     """The same results with their jobs' numbers, none held back behind a slower one."""
     sharing: dict[object, list[int]] = {}
@@ -54,7 +54,7 @@ def jobs_as_finished[Result](
             job.video.require_settings(job.extractors[0])
     groups = list(sharing.values())
     tasks = [_Task.of([jobs[number] for number in numbers]) for numbers in groups]
-    for group, results in map_as_finished(partial(_run, cache), tasks, title):
+    for group, results in map_as_finished(partial(_run, cache), tasks, title, are_long=are_long):
         yield from zip(groups[group], results, strict=True)
 
 
