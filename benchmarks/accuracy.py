@@ -32,7 +32,7 @@ def three_methods():
     """Each method with its defaults, in the same five folds of whole groups."""
     methods = ("motion", "codebook", "structure")
     yield "Data", *methods
-    for name in ("weizmann", "ut-interaction", "jhmdb"):
+    for name in ("weizmann", "ut-interaction"):
         results = compare(list(map(Recognizer, methods)), dataset(name), cv=5, repeats=_SEEDS)
         yield name, *(result.shown("accuracy") for result in results)
 

@@ -74,7 +74,7 @@ def x_clip():
 
 
 def with_network():
-    """The default method with `pretrained`, in five folds. `three_methods` and `recordings` have it without."""
+    """The default method with `pretrained`, in five folds. Other parts have the same folds without it."""
     for name in ("jhmdb", "weizmann", "ut-interaction", "ceiling-all"):
         result = evaluate(Recognizer(pretrained=True), dataset(name), cv=5, repeats=_SEEDS)
         yield name, *(f"{figure} {result.shown(figure)}" for figure in result.figures)
