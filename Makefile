@@ -8,7 +8,7 @@ demo: .venv/has-kinelex
 	$(BIN)/kinelex demo
 
 test: lint
-	$(BIN)/pytest -n auto --dist loadfile
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/has-dev lint-js
 	$(BIN)/ruff check
@@ -63,9 +63,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-kinelex: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e .
+	$(BIN)/pip install --quiet --no-compile -e .
 	touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e ".[$*]"
+	$(BIN)/pip install --quiet --no-compile -e ".[$*]"
 	touch $@

@@ -56,7 +56,7 @@ class Method(ABC):
     name: ClassVar[str]
     sampling: ClassVar[Sampling]
     default_features: ClassVar[str] = "stip"
-    default_stip: ClassVar[Stip] = Stip(size=144, rate=USUAL_RATE, adapt=True, light=True)
+    default_stip: ClassVar[Stip] = Stip(size=144, rate=USUAL_RATE, adapt=True, light=True, stride=1)
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
     classifier_settings: ClassVar[tuple[str, ...]] = ()  # they change no encoding
 
