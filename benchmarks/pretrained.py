@@ -83,7 +83,8 @@ def with_network():
 def network_cost():
     """Labelling every eighth JHMDB clip, and UT-Interaction, on one thread in a warm process."""
     data = dataset("jhmdb")
-    model = Recognizer(pretrained=True).fit(data).set_params(n_jobs=1, cache=False)
+    model = Recognizer(pretrained=True, n_jobs=1, cache=False).fit(data.clips[1::4], data.labels[1::4])
+    assert model.model_.network
     clips = data.clips[::8]
     _embed(clips[0])
     peer = cpu_seconds(lambda: [_embed(clip) for clip in clips], 1)
