@@ -2,12 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.13
 
-.PHONY: demo test lint lint-js bench install-check wine-check
+.PHONY: demo test pytest lint lint-js bench install-check wine-check
 
 demo: .venv/has-kinelex
 	$(BIN)/kinelex demo
 
-test: lint
+test: lint pytest
+
+pytest: .venv/has-dev
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/has-dev lint-js

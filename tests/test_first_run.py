@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 LEARN = """
-import hashlib, sys
+import gc, hashlib, sys
+gc.disable()
 from pathlib import Path
 from small_methods import SMALL_METHODS
 import numpy as np

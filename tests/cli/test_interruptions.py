@@ -58,7 +58,7 @@ def test_no_folder_to_cache_kernels_in(start, footage, model, tmp_path):
     for folder in [copy, *(path for path in copy.iterdir() if path.is_dir())]:
         (folder / "__pycache__").touch()
     kept = {name: value for name, value in os.environ.items() if "CACHE" not in name}
-    process = start("predict", model, footage.new_clip, env=kept | {"HOME": str(model)})
+    process = start("predict", model, footage.new_clip, env=kept | {"HOME": str(model), "NUMBA_OPT": "0"})
     out, err = process.communicate()
     assert (process.returncode, err.count("Compiling")) == (0, 1)
     assert "kick" in out

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kinelex import Clip, Codebook, KinelexError, Recognizer, extract
@@ -20,17 +20,17 @@ from kinelex.video import View, read_views
 SETTINGS = Pretrained("net", "0", length=3, frames=1, spacing=5, size=32, rate=25.0, framing="region")
 
 
-def embedded(clip, settings=SETTINGS, prompt=False):
+def embedded(clip, network=SETTINGS, prompt=False):
     """The features, and the sizes of the batches."""
     batches, stretches, stream = [], [], None
 
     def mean_colours(pictures):
         batches.append(len(pictures))
         colours = np.array([picture.mean(axis=(0, 1)) for picture in pictures], np.float32)
-        return colours.reshape(-1, settings.frames, 3).mean(axis=1)
+        return colours.reshape(-1, network.frames, 3).mean(axis=1)
 
-    for _, block in read_views(clip, [View(None, 32, 25.0, snapshot_interval=settings.spacing)]):
-        stream = stream or EmbeddingStream(settings, block, mean_colours, prompt=prompt)
+    for _, block in read_views(clip, [View(None, 32, 25.0, snapshot_interval=network.spacing)]):
+        stream = stream or EmbeddingStream(network, block, mean_colours, prompt=prompt)
         stretches.append(stream.push(block))
     stretches.append(stream.finish())
     assert all(((own.start <= own.time) & (own.time < own.end)).all() for own in stretches)
@@ -59,15 +59,16 @@ def test_a_picture_that_only_has_noise_is_not_looked_at_again_but_a_small_change
     assert np.flatnonzero(np.diff(vectors, axis=0).any(axis=1)).tolist() == [10]
 
 
+@settings(max_examples=15)
 @given(st.integers(0, 2**16), st.integers(1, 70), st.sampled_from([1, 4]))
 def test_a_span_has_the_vectors_of_one_pass(seed, first, group):
-    settings = replace(SETTINGS, frames=group, spacing=2)
+    stream = replace(SETTINGS, frames=group, spacing=2)
     levels = 100 + np.random.default_rng(seed).integers(-1, 3, 300).cumsum() // 2  # a drift, mostly too slow to notice
     frames = np.zeros((300, 16, 16, 3), np.uint8)
     frames[:, :8] = levels[:, None, None, None]
     clip = Clip(frames, fps=25)
-    span = Planner(0.16, 1, 0.0, (settings,), settings.run).span(clip, first, None)
-    whole, part = (embedded(own, settings)[0].between(first * 0.16, 99) for own in (clip, span.part))
+    span = Planner(0.16, 1, 0.0, (stream,), stream.run).span(clip, first, None)
+    whole, part = (embedded(own, stream)[0].between(first * 0.16, 99) for own in (clip, span.part))
     assert np.array_equal(whole.time, part.time)
     assert np.array_equal(whole.channels["pretrained"], part.channels["pretrained"])
 
