@@ -159,3 +159,14 @@ def test_a_model_of_a_region_refuses_the_whole_picture():
         with pytest.raises(KinelexError, match="regions such as 0,0,160,120"):
             use(rack("jump", 9))
     assert model.predictions([rack("jump", 9, crop=(0, 0, 320, 240))])[0].error is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("clearness", "counts"), [(1.0, True), (6.0, False)])
+def test_a_costly_channel_must_save_mistakes_and_not_only_loss(clearness, counts, seed):
+    random = np.random.default_rng(seed)
+    y = np.arange(120) % 3
+    vectors = np.hstack([np.eye(3)[y] + random.normal(size=(120, 3)) / clearness, np.eye(3)[y]]).astype(np.float32)
+    channels = [Channel("motion", 3), Channel("network", 3, weights=(0.0, 1.0), is_costly=True)]
+    fit = fit_ridge(Labelled(vectors, y, np.arange(120) // 12, 3), channels, None)
+    assert (fit.choices["channel_weights"]["network"] > 0) == counts

@@ -119,6 +119,15 @@ def _directed(data: Labelled, mirrored: _Solution, plain: _Solution, mirror: boo
     return np.asarray((plain.losses.sum(axis=0) < DIRECTED * mirrored.losses.sum(axis=0)) | unchecked)
 
 
+def _with_costly_channel(fit: _ShardFit, data: Labelled, channels: Sequence[Channel], mirror: bool | None) -> _ShardFit:
+    """It must clearly save mistakes as well as loss. Firmer scores for clips that were right anyway are no gain."""
+    if not (others := other_weightings(channels, fit.channel_weights, costly=True)):
+        return fit
+    fits = [fit, _fit_shard(data, channels, [fit.channel_weights, *others], mirror)]
+    are_wrong = [(own.held_out.argmax(axis=1) != data.y) & data.checkable() for own in fits]
+    return fits[clearly_best(np.array([[wrong[rows].sum() for rows in data.members()] for wrong in are_wrong], float))]
+
+
 def fit_ridge(data: Labelled, channels: Sequence[Channel], mirror: bool | None) -> Fit:
     """`mirror` trains all classes on mirror images, or none; None lets the data say."""
     shards, choices = data.shards(), weightings(channels)
@@ -127,8 +136,8 @@ def fit_ridge(data: Labelled, channels: Sequence[Channel], mirror: bool | None) 
     held_out, scored_by = np.zeros((2, len(data), data.classes))
     for rows in shards:
         fit = _fit_shard(data.take(rows), channels, choices, mirror)
-        if rows is shards[0] and (others := other_weightings(channels, fit.channel_weights, costly=True)):
-            fit = _fit_shard(data.take(rows), channels, [fit.channel_weights, *others], mirror)
+        if rows is shards[0]:
+            fit = _with_costly_channel(fit, data.take(rows), channels, mirror)
         choices = [fit.channel_weights]  # the first shard decides for all
         taught = np.bincount(data.y[rows], minlength=data.classes) > 0
         weights += fit.weights
