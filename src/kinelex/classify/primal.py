@@ -24,6 +24,7 @@ _WORTH_A_DIRECTION = 0.15
 # A channel that is off must bring some class under this share of its loss. The room and its light give smaller gains,
 # which the next recording does not repeat.
 _WORTH_A_CHANNEL = 0.88
+_WORTH_A_COST = 0.5  # a costly channel must do so for all classes together, or bring one under this share
 _CHUNK = 4096  # rows at a time, as they are stored in half precision
 
 
@@ -95,9 +96,17 @@ def fit_primal(folds: Sequence[Fold], channels: Sequence[Channel], mirror: bool 
     # A costly channel is paid for if any class uses it, so all classes decide on it together.
     chosen = [choices[number] for number in choice]
     tries = [chosen, *zip(*(other_weightings(channels, own, costly=True) for own in chosen), strict=True)]
-    best = tries[clearly_best(np.array([of_classes(weights).by_fold.sum(axis=1) for weights in tries]))]
+    best = tries[_worth_its_cost(np.array([of_classes(weights).by_fold for weights in tries]))]
     coefficients = of_classes(best).coefficients.astype(np.float32)
     return PrimalFit(coefficients[-1], coefficients[:-1], is_directed, np.array(best))
+
+
+def _worth_its_cost(losses: Array) -> int:
+    """From `(tries, folds, classes)` losses, of which the first is without the costly channel."""
+    best = clearly_best(losses.sum(axis=2))
+    without, with_it = losses[0].sum(axis=0), losses[best].sum(axis=0)
+    helps_all = with_it.sum() < _WORTH_A_CHANNEL * without.sum()
+    return best if helps_all or (with_it < _WORTH_A_COST * without).any() else 0
 
 
 def _best_choices(losses: Array, choices: Sequence[Sequence[float]]) -> Array:
