@@ -176,6 +176,8 @@ class _WindowSampler:
         self._random = np.random.default_rng([seed, span.first])
         self._keys = np.full(quota, np.inf)
         self._kept = np.zeros((quota, sum(stream.length for stream in streams)), np.float16)
+        # A network describes even an empty room, and must not change what the other channels are reduced by.
+        self._telling = sum(channel.length for channel in channels_of(streams) if not channel.is_costly)
 
     def push(self, stream: int, stretch: Features) -> None:
         self._offer(self._pooler.push(stream, stretch))
@@ -188,7 +190,9 @@ class _WindowSampler:
         for windows in batches:
             for vector in (vector for vectors in windows.vectors for vector in vectors.whole()):
                 key, worst = self._random.random(), int(self._keys.argmax())
-                if key < self._keys[worst] and (key := key + (not vector.any())) < self._keys[worst]:
+                if key < self._keys[worst] and not vector[: self._telling].any():
+                    key += 1
+                if key < self._keys[worst]:
                     self._keys[worst], self._kept[worst] = key, vector
 
 
