@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.13
 
+# Tests start many processes, each of which would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test pytest lint lint-js bench install-check wine-check
 
 demo: .venv/has-kinelex
@@ -65,9 +68,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-kinelex: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile -e .
+	$(BIN)/pip install --quiet -e .
 	touch $@
 
+.venv/has-pretrained: PIP_FLAGS := --no-compile
 .venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile -e ".[$*]"
+	$(BIN)/pip install --quiet $(PIP_FLAGS) -e ".[$*]"
 	touch $@
