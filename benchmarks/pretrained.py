@@ -81,7 +81,7 @@ def with_network():
 
 
 def network_cost():
-    """Labelling every eighth JHMDB clip, and UT-Interaction, on one thread in a warm process."""
+    """Labelling every eighth JHMDB clip, on one thread in a warm process."""
     data = dataset("jhmdb")
     model = Recognizer(pretrained=True, n_jobs=1, cache=False).fit(data.clips[1::4], data.labels[1::4])
     assert model.model_.network
@@ -90,9 +90,15 @@ def network_cost():
     peer = cpu_seconds(lambda: [_embed(clip) for clip in clips], 1)
     yield "Plain X-CLIP on JHMDB, over bare decoding", times(peer, bare(clips))
     yield "kinelex with the network, over plain X-CLIP", times(cpu_seconds(lambda: model.predict(clips), 2), peer)
-    clips = dataset("ut-interaction").clips
-    peer = cpu_seconds(lambda: [_embed(clip) for clip in clips], 1)
-    yield "Plain X-CLIP on UT-Interaction, over bare decoding", times(peer, bare(clips))
 
 
-PARTS = (x_clip, with_network, network_cost)
+def beside_x_clip():
+    """Labelling UT-Interaction without a network, and plain X-CLIP, over bare decoding."""
+    data = dataset("ut-interaction")
+    model, baseline = Recognizer(n_jobs=1, cache=False).fit(data), bare(data.clips, 5)
+    _embed(data.clips[0])
+    yield "kinelex", times(cpu_seconds(lambda: model.predict(data)), baseline)
+    yield "X-CLIP", times(cpu_seconds(lambda: list(map(_embed, data.clips)), 1), baseline)
+
+
+PARTS = (x_clip, with_network, network_cost, beside_x_clip)
