@@ -22,6 +22,26 @@ def test_train_and_test_folders(put):
     assert [(e.label, e.split) for e in load_dataset("d").examples] == [("sit", "test"), ("run", "train")]
 
 
+def test_a_stray_video_does_not_turn_train_and_test_into_classes(put):
+    put("d/train/run/a.mp4"), put("d/test/sit/b.mp4"), put("d/stray.mp4")
+    dataset = load_dataset("d")
+    assert [(e.label, e.split) for e in dataset.examples] == [("sit", "test"), ("run", "train")]
+    assert "stray.mp4" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("others", [["val/run/b"], ["val/run/b", "test/run/c"], ["test/b"]])
+def test_the_parts_of_another_split_are_no_classes(put, others):
+    for name in ("train/run/a", "train/sit/a", *others):
+        put(f"d/{name}.mp4")
+    with pytest.raises(DataError, match="a folder for each class"):
+        load_dataset("d")
+
+
+def test_a_class_may_be_called_train(put):
+    put("d/train/day 1/a.mp4"), put("d/bus/day 1/b.mp4")
+    assert load_dataset("d").labels == ["bus", "train"]
+
+
 @pytest.mark.parametrize(
     ("names", "labels"),
     [("{group}_{label}_{}", ["jump", "run"]), ("{group}_{take}.mp4", ["x", "y"]), ("{label}/{group}_{}", ["x", "y"])],

@@ -14,6 +14,8 @@ from kinelex.datasets.videos.names import NamePattern
 from kinelex.errors import DataError
 from kinelex.video.kinds import find_videos, visible_entries
 
+_SPLIT_FOLDERS = SPLITS | dict.fromkeys(("val", "valid", "validation", "dev"), "validation")
+
 
 def read_folder(folder: Path, pattern: NamePattern | None, context: ReadContext) -> list[Listing]:
     videos = [video.relative_to(folder) for video in find_videos(folder)]
@@ -78,22 +80,36 @@ def _one_kind(listings: list[Listing], context: ReadContext) -> list[Listing]:
     return timed or listings
 
 
+def _has_split(folder: Path, videos: list[Path], pattern: NamePattern | None) -> bool:
+    """Whether the top folders are `train` and `test`. The parts of any other split must not pass for classes."""
+    parts = {_SPLIT_FOLDERS.get(fold(video.parts[0])) for video in videos}
+    if pattern:
+        return parts == {"train", "test"} and all(len(video.parts) > 1 for video in videos)
+    in_class_folder = [len(video.parts) > 2 for video in videos]
+    if parts == {"train", "test"} and all(in_class_folder):
+        return True
+    if "train" in parts and len(parts) > 1 and None not in parts and any(in_class_folder):
+        tops = listed(dict.fromkeys(video.parts[0] for video in videos))
+        raise DataError(
+            f"{folder} is split into {tops}, but a split is just train and test, each with a folder for each class; "
+            "arrange it so, or give one of them as the data"
+        )
+    return False
+
+
 def _clips(folder: Path, videos: list[Path], pattern: NamePattern | None, context: ReadContext) -> list[Listing]:
-    tops = {SPLITS.get(fold(video.parts[0])) for video in videos}
-    has_split = tops == {"train", "test"} and all(len(video.parts) > (1 if pattern else 2) for video in videos)
-    listings, loose = [], []
+    loose = [video.name for video in videos if not pattern and len(video.parts) == 1]
+    labelled = [video for video in videos if pattern or len(video.parts) > 1]
+    has_split = _has_split(folder, labelled, pattern)
+    listings = []
     with Problems() as problems:
-        for video in videos:
+        for video in labelled:
             origin = str(folder / video)
-            if not pattern and len(video.parts) == 1:
-                loose.append(video.name)
-                continue
             with problems.at(origin):
-                label = (
-                    pattern.read((folder / video).absolute())["label"]
-                    if pattern
-                    else video.parts[1 if has_split else 0]
-                )
+                if pattern:
+                    label = pattern.read((folder / video).absolute())["label"]
+                else:
+                    label = video.parts[1 if has_split else 0]
                 split = SPLITS[fold(video.parts[0])] if has_split else None
                 marks = [Mark(0.0, math.inf, label, origin)]
                 listings.append(Listing(folder, origin, marks=marks, whole_clip=True, split=split, source=origin))
