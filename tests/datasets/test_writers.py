@@ -86,6 +86,13 @@ def test_corrections_are_kept_without_force(put, name):
     assert lines(name) != ["corrected"]
 
 
+def test_a_table_of_labelled_clips_is_kept_without_force(put):
+    put("clips.csv", "path,label\na.mp4,run\n")
+    with pytest.raises(OutputError, match="--force"):
+        write_events("clips.csv", [timeline("a.mp4")])
+    assert lines("clips.csv")[1] == "a.mp4,run"
+
+
 def test_unknown_extension():
     with pytest.raises(SettingError, match=r"\.boris"):
         event_paths("e.doc", [])

@@ -62,8 +62,7 @@ def _holds_work_by_hand(table: Path) -> bool:
         return True
     by_view = defaultdict(list)
     for listing in listings:
-        if not listing.whole_clip:
-            by_view[view_of(listing)].append(listing)
+        by_view[view_of(listing)].append(listing)
     return any(review_of(same) is not Review.UNTOUCHED for same in by_view.values())
 
 
