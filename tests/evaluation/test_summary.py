@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from report.samples import timeline
 from sklearn.exceptions import NotFittedError
 
-from kinelex import Clip, KinelexError, Recognizer, compare, load_dataset, summarize
+from kinelex import Clip, Event, KinelexError, Recognizer, compare, load_dataset, summarize
 from kinelex.cli import main
 from kinelex.datasets import write_budget, write_events
 from kinelex.errors import DataError, SettingError
@@ -169,3 +169,14 @@ def test_wrong_input_gets_our_own_error(table):
         summarize(good).to_frame("bins")
     with pytest.raises(DataError, match="--fps"):
         summarize(table("a.csv", "0,1", "1,0", "2,1", header="frame,groom"))
+
+
+def test_a_plain_list_of_events_keeps_its_subjects_apart():
+    summary = summarize([Event(0, 4, "x", 0.9, "A1"), Event(2, 5, "x", 0.9, "A2")])
+    assert cells(summary.totals, "subject", "seconds") == [("A1", 4), ("A2", 3)]
+    assert not summary.transitions
+
+
+def test_a_recording_that_could_not_be_read_is_named():
+    lines = [timeline("a.mp4", FOUND, end=100.0), timeline("b.mp4", end=0.0, error="no video stream")]
+    assert "'b.mp4' could not be read to the end" in " ".join(summarize(lines).notes)

@@ -4,14 +4,22 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from kinelex._utils.tables import Table, Tabulated, counted, duration, two_decimals
+from kinelex._utils.tables import Table, counted, duration, two_decimals
 from kinelex._utils.validation import require, require_choice
 from kinelex.datasets.intervals import intersect
 from kinelex.datasets.problems import MAX_LISTED, listed
 from kinelex.errors import DataError
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.alignment import align
-from kinelex.evaluation.pair_tables import behaviour_table, means_table, notes_on_totals, totals_tables, with_interval
+from kinelex.evaluation.noted import Noted
+from kinelex.evaluation.pair_tables import (
+    behaviour_table,
+    means_table,
+    notes_on_examples,
+    notes_on_totals,
+    totals_tables,
+    with_interval,
+)
 from kinelex.evaluation.pairs import Pair, compare_recording
 from kinelex.evaluation.sources import Source, labels_of, read_sources
 from kinelex.timeline.judging import as_judged, has_background
@@ -21,7 +29,7 @@ from kinelex.types import Event, data_frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Agreement(Tabulated):
+class Agreement(Noted):
     """A `Pair` for every two scorers who share any time. `files` are all that the data names."""
 
     pairs: tuple[Pair, ...]
@@ -49,7 +57,7 @@ class Agreement(Tabulated):
             {
                 "scorers": [pair.first, pair.second],
                 "recordings": len(pair.recordings),
-                "independent_units": len(set(pair.units.tolist())),
+                "independent_units": pair.independent_units,
                 "shared_seconds": round(pair.shared_seconds, 3),
             }
             for pair in self.pairs
@@ -57,19 +65,27 @@ class Agreement(Tabulated):
         compared = (
             f"{p.name} on {duration(p.shared_seconds)} of {counted(len(p.recordings), 'recording')}" for p in self.pairs
         )
-        units = [len(set(pair.units.tolist())) for pair in self.pairs]
         return methods_text.methods(
             f"Agreement on {counted(len(self.labels), 'behaviour')} ({', '.join(self.labels)}) was measured over the "
             f"time that both of a pair had scored: {'; '.join(compared)}.",
             methods_text.of_inferred(self.inferred),
+            *self._how_measured(),
+            settings=self.settings,
+            data=data,
+        )
+
+    def _how_measured(self) -> list[str]:
+        pairs = [pair for pair in self.pairs if pair.has_background]
+        if not pairs:
+            return [methods_text.OF_EXAMPLES]
+        units = [pair.independent_units for pair in pairs]
+        return [
             methods_text.OF_MATCHING,
             "Cohen's κ is of each behaviour's presence, in continuous time. The onset error is the median distance "
             "between the starts of matched bouts. Means are over the behaviours that either of a pair scored.",
             methods_text.of_intervals(*units),
-            methods_text.of_totals(max(len(pair.recordings) for pair in self.pairs), max(units)),
-            settings=self.settings,
-            data=data,
-        )
+            methods_text.of_totals(max(len(pair.recordings) for pair in pairs), max(units)),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """What `kinelex agreement --json` prints. A single pair's figures stand at the top as well."""
@@ -154,7 +170,9 @@ def _pair(first: Source, second: Source, labels: tuple[str, ...], notes: list[st
     units = linked(videos, *([both[side].group for both in used] for side in (0, 1)))
     is_measurable = all(has_background([both[side] for both in used]) for side in (0, 1))
     pair = Pair(first.name, second.name, labels, tuple(compared), units, is_measurable)
-    notes += [*own_notes, *_notes(pair, len(views) - len(used)), *notes_on_totals(pair)]
+    of_examples = sum(not (ours.scored and theirs.scored) for ours, theirs in used)
+    notes += [*own_notes, *_notes(pair, len(views) - len(used))]
+    notes += [*notes_on_examples(pair, of_examples), *notes_on_totals(pair)]
     return pair
 
 

@@ -64,6 +64,16 @@ def _of_totals(totals: Totals) -> list[str]:
     return [with_interval(totals.icc, totals.icc_interval), f"{totals.bias:+z.1f}", limits]
 
 
+def notes_on_examples(pair: Pair, of_examples: int) -> list[str]:
+    """`of_examples` counts the recordings in which a scorer watched no time but that of the bouts."""
+    if not (pair.has_background and of_examples):
+        return []
+    return [
+        f"{of_examples} of the {len(pair.recordings)} recordings {'has' if of_examples == 1 else 'have'} only "
+        "examples, and no background. False alarms cannot be seen there, so precision and F1 may flatter."
+    ]
+
+
 def notes_on_totals(pair: Pair) -> list[str]:
     lengths = pair.seconds[:, 0, 3]
     if not pair.has_background or len(lengths) < FEWEST_RECORDINGS or lengths.max() <= _UNEQUAL * lengths.min():

@@ -110,6 +110,10 @@ class Pair:
     def name(self) -> str:
         return f"{self.first} and {self.second}"
 
+    @property
+    def independent_units(self) -> int:
+        return len(np.unique(self.units))
+
     @cached_property
     def seconds(self) -> Array:
         """`(recordings, labels, 4)`: those of both, of the second, of the first, and all that were shared."""

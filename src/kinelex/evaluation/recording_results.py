@@ -109,8 +109,8 @@ class RecordingEvaluation(Evaluation):
 
     def methods(self) -> dict[str, Any]:
         pair, count = self.agreement, len(self.recordings)
-        units, bouts = len(set(pair.units.tolist())), sum(len(recording.bouts) for recording in self.recordings)
-        of_figures = ["Only the time inside the examples was known, so recall was measured, and false alarms were not."]
+        units, bouts = pair.independent_units, sum(len(recording.bouts) for recording in self.recordings)
+        of_figures = [methods_text.OF_EXAMPLES]
         if pair.has_background:
             of_figures = [
                 methods_text.of_inferred(sum(each.recording.inferred for each in pair.recordings)),

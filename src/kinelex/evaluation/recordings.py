@@ -14,7 +14,7 @@ from kinelex.datasets import time_spent
 from kinelex.datasets.dataset import Recording
 from kinelex.errors import DataError, VideoError
 from kinelex.evaluation import metrics
-from kinelex.evaluation.pair_tables import notes_on_totals
+from kinelex.evaluation.pair_tables import notes_on_examples, notes_on_totals
 from kinelex.evaluation.pairs import Pair, compare_recording
 from kinelex.evaluation.recording_results import RecordingEvaluation, TestedRecording
 from kinelex.evaluation.sources import label_order
@@ -107,13 +107,12 @@ def measure(
         event_scores = {label: _recall_only(own) for label, own in event_scores.items()}
         figures["recall"] = metrics.macro(classes)["recall"]
     figures["kappa"] = metrics.kappa(true, said, lengths)
-    unlike = [line.clip.title for line in timelines if line.unlike]
-    if unlike:
-        note = f"{len(unlike)} recordings were unlike those that their model learned from, such as {unlike[0]}."
-        about = about | {"notes": (*about["notes"], note)}
-    about = about | {"notes": (*about["notes"], *notes_on_totals(pair))}
+    notes = [*about["notes"], *notes_on_examples(pair, sum(not recording.scored for recording in recordings))]
+    if unlike := [line.clip.title for line in timelines if line.unlike]:
+        notes.append(f"{len(unlike)} recordings were unlike those that their model learned from, such as {unlike[0]}.")
+    notes += notes_on_totals(pair)
     return RecordingEvaluation(
-        **about,
+        **about | {"notes": tuple(notes)},
         labels=labels,
         runs=(figures,),
         interval=pair.intervals["f1"],

@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinelex._utils.tables import Table, Tabulated, counted, percent
+from kinelex._utils.tables import Table, counted, percent
 from kinelex._utils.validation import require_choice
 from kinelex.datasets.writing import view_facts
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.metrics import Score
+from kinelex.evaluation.noted import Noted
 from kinelex.features.points import Video
 from kinelex.timeline.uncertainty import FEWEST_GROUPS
 from kinelex.types import Array, Clip, data_frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Tabulated):
+class Evaluation(Noted):
     """`runs` has each seed's figures by name.
 
     `interval` is a 95% interval for the first seed's headline figure, or None where there are too few groups for one.

@@ -1,7 +1,7 @@
 """Annotations and events, from files or from memory, as the recordings of one scorer or model each."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
@@ -14,6 +14,7 @@ from kinelex._utils.validation import as_names, require
 from kinelex.datasets import Bout, Dataset, Recording, load_dataset
 from kinelex.datasets.dataset import Subject
 from kinelex.datasets.intervals import union
+from kinelex.datasets.problems import listed
 from kinelex.datasets.selection import split_at_commas
 from kinelex.datasets.spelling import choose, commonest_spellings, fold
 from kinelex.errors import DataError, SettingError
@@ -68,8 +69,8 @@ def as_timelines(data: Any) -> list[Timeline] | None:
 
 def read_sources(data: Sequence[Any], options: dict[str, Any]) -> Sources:
     """A source for each scorer and model in each of the `data`, with one spelling for each behaviour."""
-    for name in options.keys() - list(signature(load_dataset).parameters)[1:]:
-        raise SettingError(f"there is no option {name!r}; the options are those of load_dataset")
+    if unknown := options.keys() - list(signature(load_dataset).parameters)[1:]:
+        raise SettingError(f"there is no option {min(unknown)!r}; the options are those of load_dataset")
     options = options | {"labels": as_names("labels", options.get("labels"))}
     options = {name: value for name, value in options.items() if value and name != "accept_proposals"}
     require(isinstance(options.get("scorer", ""), str), "scorer is one name")
@@ -81,12 +82,11 @@ def read_sources(data: Sequence[Any], options: dict[str, Any]) -> Sources:
     scorers: list[str] = []
     for item, name in zip(data, _names(data), strict=True):
         if timelines := as_timelines(item):
-            if not timelines[0].labels:
-                notes.append(
-                    "a plain list of events does not say how long its video is, so it ends with its last event"
-                )
+            notes += _notes_on_timelines(name, timelines, reading)
             sources.append(_of_timelines(name, timelines))
             continue
+        if isinstance(item, Dataset) and reading:
+            notes.append(f"{', '.join(reading)} had no effect on {name}, a Dataset; give options to load_dataset")
         whole = _dataset(item, name, reading)
         files += [*whole.files, *(clip.name for clip in whole.clips)]
         scorers += whole.scorers
@@ -144,8 +144,15 @@ def _by_scorer(
     kept = [scorer for scorer in named if not wanted or fold(scorer) == fold(wanted)]
     if named and not kept and "" not in whole.scorers:
         return []
-    if len(named) < 2 or isinstance(item, Dataset):
-        return [(named[0] if len(named) == 1 else "", whole)]
+    if len(named) < 2:
+        return [(named[0] if named else "", whole)]
+    if isinstance(item, Dataset):
+        if wanted or whole.objections:
+            raise DataError(
+                f"{name} is a Dataset, in which the scorers {listed(named)} are merged; "
+                "give its path instead, or load one of them with load_dataset(..., scorer=NAME)"
+            )
+        return [("", whole)]
     if "" in whole.scorers and not wanted:  # each scorer would get those bouts, and agree on them
         raise DataError(f"{name} names several scorers, but some bouts have none; give every bout its scorer")
     return [(scorer, load_dataset(item, **reading, scorer=scorer)) for scorer in sorted(kept, key=natural_key)]
@@ -165,10 +172,20 @@ def _of_person(scorer: str, name: str, dataset: Dataset, notes: list[str]) -> li
     return [Source(scorer or name, tuple(recordings))]
 
 
+def _notes_on_timelines(name: str, timelines: Sequence[Timeline], reading: dict[str, Any]) -> Iterator[str]:
+    if not timelines[0].labels:
+        yield "a plain list of events does not say how long its video is, so it ends with its last event"
+    if broken := [line.clip.title for line in timelines if line.error]:
+        yield f"{listed(broken, most=5)} could not be read to the end; only the time that was read counts"
+    if "subject" in reading:
+        yield f"subject had no effect on {name}; give only that subject's timelines"
+
+
 def _of_timelines(name: str, timelines: Sequence[Timeline]) -> Source:
     recordings = []
     for line in timelines:
-        bouts = tuple(Bout(event.start, event.end, event.label) for event in line.events)
+        # A plain list may hold the events of several views.
+        bouts = tuple(Bout(e.start, e.end, e.label, None if line.clip.subject else e.subject) for e in line.events)
         whole = (Subject("", (("unlike", line.unlike),)),) if line.unlike else ()
         recordings.append(Recording(line.clip, bouts, union([(line.start, line.end)]), proposal=True, subjects=whole))
     return Source(name, tuple(recordings), True, tuple(label for line in timelines for label in line.labels))

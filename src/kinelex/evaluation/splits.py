@@ -63,16 +63,27 @@ def split(data: TrainingSet, cv: str | int, seed: int) -> Split:
         tests = _dealt(units, None if data.recordings else [row.label for row in data.rows], int(cv), seed)
         description = f"in {len(tests)} folds of {unit}s"
     folds = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
-    notes = []
-    if unit != "group":
-        cause = (
-            f"{kind.title()}s of one group lie on both sides of each split"
-            if data.group_count
-            else "No groups are known"
-        )
-        fix = "use --cv group" if data.group_count else _HOW_TO_GROUP
-        notes.append(f"{cause}, so this score may flatter. For a score on new subjects, {fix}.")
+    if unit == "group":
+        notes = _ungrouped(data)
+    elif data.group_count:
+        notes = [_may_flatter(f"{kind.title()}s of one group lie on both sides of each split", "use --cv group")]
+    else:
+        notes = [_may_flatter("No groups are known", _HOW_TO_GROUP)]
     return Split(folds, description, (*notes, *_untaught(data, folds)))
+
+
+def _may_flatter(cause: str, remedy: str) -> str:
+    return f"{cause}, so this score may flatter. For a score on new subjects, {remedy}."
+
+
+def _ungrouped(data: TrainingSet) -> list[str]:
+    """A video without a group counts as a group of its own, though it may show the subject of another."""
+    grouped_units = data.units[[row.group is not None for row in data.rows]]
+    count = np.isin(data.units, grouped_units, invert=True).sum()
+    if not count:
+        return []
+    kind = "recordings" if data.recordings else "clips"
+    return [_may_flatter(f"No group is known for {count} of the {len(data)} {kind}", _HOW_TO_GROUP)]
 
 
 def _in_natural_order(units: Array, names: list[str]) -> list[int]:
@@ -97,6 +108,10 @@ def _fixed(data: TrainingSet) -> Split:
         notes.append(f"No groups are known, so this score may flatter. To check, {_HOW_TO_GROUP}.")
     elif np.isin(data.units[train], data.units[test]).any():
         notes.append("Some groups lie on both sides of the given split, so this score may flatter.")
+    else:
+        notes += _ungrouped(data)
+    if untested := sorted(data.take(train).names - data.take(test).names):
+        notes.append(f"The test part has no {', '.join(untested)}, so the figures do not show how well it is found.")
     folds = [(train, test)]
     return Split(folds, "on the table's own train and test split", (*notes, *_untaught(data, folds)))
 

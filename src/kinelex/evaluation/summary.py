@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinelex._utils.tables import Table, Tabulated, clock, counted, duration, percent
+from kinelex._utils.tables import Table, clock, counted, duration, percent
 from kinelex._utils.validation import require, require_choice
 from kinelex.datasets import Bout, Recording
 from kinelex.datasets.formats import read_file
@@ -22,6 +22,7 @@ from kinelex.datasets.writing import link, shown_name, write_csv
 from kinelex.errors import DataError, OutputError
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.alignment import short_titles, view_columns
+from kinelex.evaluation.noted import Noted
 from kinelex.types import Array, PathLike, data_frame
 
 _WHOLE = 1e12  # seconds of a bin that holds any recording
@@ -40,7 +41,7 @@ class Summarized(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary(Tabulated):
+class Summary(Noted):
     """`people` and `models` name the sources, and `files` are all that the data names."""
 
     recordings: tuple[Summarized, ...]

@@ -10,8 +10,8 @@ import numpy as np
 
 from kinelex._utils.arrays import shares
 from kinelex._utils.parallel import map_jobs, using_jobs
-from kinelex._utils.tables import Table, Tabulated, counted, percent
-from kinelex._utils.validation import require, require_number
+from kinelex._utils.tables import Table, counted, percent
+from kinelex._utils.validation import as_list, require, require_number
 from kinelex.classify.channels import Channel, channel_slices
 from kinelex.classify.voting import class_counts, vote_table
 from kinelex.coding.codebook import kmeans_words, weigh_words
@@ -20,6 +20,7 @@ from kinelex.encodings.base import Stream
 from kinelex.encodings.words import scale_counts
 from kinelex.errors import DataError
 from kinelex.evaluation import methods_text
+from kinelex.evaluation.noted import Noted
 from kinelex.evaluation.splits import check_cv, split
 from kinelex.features.base import Extractor
 from kinelex.features.points import Features, Video, join
@@ -67,7 +68,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Tabulated):
+class Sweep(Noted):
     """`accuracy` is under the balanced table of votes and `raw_accuracy` under raw counts; `table` is the one shown.
 
     The controls are plain K-means, and a random subset of the words, at the six weightings' mean size.
@@ -210,9 +211,8 @@ def sweep(
     require(not isinstance(data, Recognizer), "the data comes first; give the recogniser as model=")
     recipe, cv = Recipe.of(model.get_params(deep=False)), check_cv(cv)
     method = recipe.method
-    require(
-        isinstance(method, Codebook) and len(words) and len(keep), "a sweep needs the codebook method, words and keep"
-    )
+    words, keep = as_list("numbers of words", words), as_list("shares to keep", keep)
+    require(isinstance(method, Codebook) and words and keep, "a sweep needs the codebook method, words and keep")
     assert isinstance(method, Codebook)
     require_number("repeats", repeats, 1, 1000, whole=True)
     words, keep = sorted(set(words)), sorted(set(keep), reverse=True)
@@ -237,7 +237,8 @@ def sweep(
         settings = {"alpha": method.alpha, "features": extractor.kind, **asdict(extractor)}
         settings |= {"seed": recipe.seed, "repeats": repeats}
         gallery = _gallery(folds[0], replace(method, words=words[-1]), recipe.seed) if details else ((), ())
-        return Sweep(cells, method.table, division.description, division.notes, settings, *gallery, len(rows.rows))
+        tested = sum(len(test) for _, test in division.folds)
+        return Sweep(cells, method.table, division.description, division.notes, settings, *gallery, tested)
 
     with using_jobs(model.n_jobs):
         rows = training_set(data, labels, groups, skip_missing=recipe.skip_unreadable)
