@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from kinelex.datasets.dataset import SCORED, Subset
+from kinelex.datasets.dataset import SCORED, Bout, Subset
 from kinelex.datasets.intervals import Interval, Intervals
 from kinelex.datasets.problems import Problems, quoted
 from kinelex.datasets.spelling import fold
@@ -39,6 +39,12 @@ def tier_mark(start: float, end: float, value: str, tier: str, origin: str) -> M
     if is_scored(tier) or is_scored(value):
         return Mark(start, end, SCORED, origin)
     return Mark(start, end, value if fold(value) else tier, origin, subject=tier)
+
+
+def actor_of(marked: Mark | Bout) -> str:
+    """The subject, if one is named. An ELAN tier that is named for its behaviour does not say who acts."""
+    subject = marked.subject or ""
+    return "" if fold(subject) in ("", fold(marked.label)) else subject
 
 
 def first_to_last(marks: Iterable[Mark]) -> Interval | None:

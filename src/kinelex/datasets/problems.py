@@ -50,7 +50,3 @@ def listed(names: Iterable[str], most: int = 30) -> str:
     names = list(names)
     text = ", ".join(map(quoted, names[:most]))
     return f"{text} and {len(names) - most} more" if len(names) > most else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

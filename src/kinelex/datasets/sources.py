@@ -1,13 +1,19 @@
 """The videos to apply a model to: files, folders of them, and tables that give each its crop, name and details."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from kinelex.datasets.listings import agreed_details
 from kinelex.datasets.problems import Problems
 from kinelex.datasets.spelling import fold
+from kinelex.datasets.subjects import named, pick, views_of
+from kinelex.datasets.tables.columns import Columns
+from kinelex.datasets.tables.details import further_columns
+from kinelex.datasets.tables.sheets import read_sheets
+from kinelex.datasets.videos.locate import VideoFinder
 from kinelex.errors import DataError
 from kinelex.types import Clip, Crop, PathLike
 from kinelex.video.kinds import find_videos, is_video
@@ -38,8 +44,6 @@ def list_videos(
     A table's own `crop` and `fps` columns win, its `subject` names a crop or picks a view, and its further columns
     become the clips' `details`.
     """
-    from kinelex.datasets.subjects import views_of
-
     groups = defaultdict(list)
     for source in sources:
         for entry in _expand(source):
@@ -55,8 +59,6 @@ def list_videos(
 
 def _named(clip: Clip, entries: Sequence[_Entry], views: "Views | None") -> Clip:
     """Annotations that name one subject do not say that it is alone in the picture, as a list of videos does."""
-    from kinelex.datasets.subjects import named
-
     subjects = {entry.subject for entry in entries} - {""}
     if any(entry.is_annotation for entry in entries):
         return named(clip, subjects, views) if clip.crop or (views and views.follows) else clip
@@ -67,8 +69,6 @@ def _named(clip: Clip, entries: Sequence[_Entry], views: "Views | None") -> Clip
 
 def _listed(clip: Clip, entries: Sequence[_Entry], views: Sequence[Clip]) -> Iterator[Clip]:
     """Those of a clip's views that its entries ask for, each with the details that its own entries agree on."""
-    from kinelex.datasets.subjects import pick
-
     details: dict[Clip, list[tuple[str, str]]] = defaultdict(list)
     with Problems() as problems:
         for entry in entries:
@@ -82,10 +82,9 @@ def _listed(clip: Clip, entries: Sequence[_Entry], views: Sequence[Clip]) -> Ite
             else:
                 with problems.at(entry.origin):
                     details[pick(entry.subject, views)] += entry.details
-    for view in filter(details.__contains__, views):
-        distinct = dict.fromkeys(details[view])
-        values = Counter(heading for heading, _ in distinct)
-        yield replace(view, details=tuple(detail for detail in distinct if values[detail[0]] == 1))
+    for view in views:
+        if view in details:
+            yield replace(view, details=agreed_details(details[view]))
 
 
 def _expand(source: PathLike) -> Iterator[_Entry]:
@@ -101,12 +100,8 @@ def _expand(source: PathLike) -> Iterator[_Entry]:
 
 
 def _listed_in(file: Path) -> Iterator[_Entry]:
-    # The table readers take a while to import, and most calls name no table.
+    # The formats take a while to import, and most calls name no table.
     from kinelex.datasets.formats.plain_table import read_listing
-    from kinelex.datasets.tables.columns import Columns
-    from kinelex.datasets.tables.details import further_columns
-    from kinelex.datasets.tables.sheets import read_sheets
-    from kinelex.datasets.videos.locate import VideoFinder
 
     columns = Columns(needs_only_path=True)
     finder = VideoFinder()

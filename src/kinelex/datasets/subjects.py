@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from kinelex._utils.parallel import map_threads
 from kinelex._utils.progress import warn
 from kinelex._utils.tables import counted
-from kinelex.datasets.listings import Mark, is_scored
+from kinelex.datasets.listings import Mark, actor_of, is_scored
 from kinelex.datasets.problems import Problems, listed, quoted
 from kinelex.datasets.recordings.linking import Linked, by_view
 from kinelex.datasets.spelling import fold
@@ -130,13 +130,8 @@ def _into_named_crops(items: Sequence[Linked]) -> Iterator[Linked]:
 
 def _subjects_in(items: Iterable[Linked]) -> set[str]:
     names = {item.listing.subject for item in items}
-    names |= {_subject_of(mark) for item in items for mark in item.listing.marks}
+    names |= {actor_of(mark) for item in items for mark in item.listing.marks}
     return names - {""}
-
-
-def _subject_of(mark: Mark) -> str:
-    """A tier that is named after its behaviour says nothing of who acts."""
-    return "" if fold(mark.subject) == fold(mark.label) else mark.subject
 
 
 def _divide(
@@ -146,7 +141,7 @@ def _divide(
     marks: dict[Clip, list[Mark]] = {}
     for_all = []
     for mark in listing.marks:
-        subject = _subject_of(mark) or listing.subject
+        subject = actor_of(mark) or listing.subject
         if not subject and is_scored(mark.label):
             for_all.append(mark)
         elif not (only and subject and fold(subject) != fold(only)):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from kinelex._utils.tables import counted
 from kinelex.datasets import Bout, Recording
 from kinelex.datasets.intervals import intersect
+from kinelex.datasets.listings import actor_of
 from kinelex.datasets.spelling import commonest_spellings, fold
 from kinelex.datasets.videos.lengths import header_length
 from kinelex.datasets.writing import shown_name, view_facts
@@ -126,17 +127,12 @@ def _ending(parts: tuple[str, ...], depth: int) -> tuple[str, ...]:
     return (*map(fold, parts[-depth:-1]), _stem(parts[-1]))
 
 
-def _subject(bout: Bout) -> str:
-    """An ELAN tier that is named for its behaviour does not say who acts."""
-    return "" if fold(bout.subject or "") in (fold(bout.label), "") else bout.subject or ""
-
-
 def _subjects(recording: Recording) -> list[str]:
     if recording.clip.subject:
         return [recording.clip.subject]
-    of_behaviours = {bout.subject for bout in recording.bouts if not _subject(bout)}
+    of_behaviours = {bout.subject for bout in recording.bouts if not actor_of(bout)}
     listed = (subject.name for subject in recording.subjects if subject.name not in of_behaviours)
-    return list(dict.fromkeys(filter(None, [*map(_subject, recording.bouts), *listed])))
+    return list(dict.fromkeys(filter(None, [*map(actor_of, recording.bouts), *listed])))
 
 
 def _of_subject(recording: Recording, name: str, bouts: tuple[Bout, ...]) -> Recording:
@@ -168,11 +164,11 @@ def _by_subject(same: Recordings, subjects: Sequence[set[str]]) -> dict[Hashable
                 names = {key: name for key, name in names.items() if key in subjects[source]}
             if len(own) > 1:  # each region has its own
                 names = {fold(name): name for name in _subjects(recording)}
-            if not names or not all(map(_subject, recording.bouts)):
+            if not names or not all(map(actor_of, recording.bouts)):
                 names[""] = ""
             bouts = defaultdict(list)
             for bout in recording.bouts:
-                bouts[fold(_subject(bout))].append(bout)
+                bouts[fold(actor_of(bout))].append(bout)
             for key, name in names.items():
                 part = _of_subject(recording, name, tuple(bouts[key]))
                 is_enough = key and not _is_shared(key, own)

@@ -10,6 +10,10 @@ from kinelex.evaluation.reliability import FEWEST_RECORDINGS, Bounds, Totals
 _UNEQUAL = 2  # the ratio of scored times beyond which totals correlate through length alone
 
 
+def in_seconds(time: float) -> str:
+    return f"{time:.0f} s" if time >= 100 else f"{time:.1f} s"
+
+
 def with_interval(value: float, bounds: Bounds) -> str:
     return f"{two_decimals(value)} ({bounds[0]:z.2f} to {bounds[1]:z.2f})" if bounds else two_decimals(value)
 

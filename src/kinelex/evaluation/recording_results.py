@@ -11,7 +11,7 @@ from kinelex.datasets.dataset import Bout
 from kinelex.datasets.subjects import counted_views
 from kinelex.evaluation import methods_text
 from kinelex.evaluation.metrics import Score
-from kinelex.evaluation.pair_tables import behaviour_table, totals_tables
+from kinelex.evaluation.pair_tables import behaviour_table, in_seconds, totals_tables
 from kinelex.evaluation.pairs import Pair
 from kinelex.evaluation.results import Evaluation, side_by_side
 from kinelex.evaluation.subject_scores import SubjectScore, subject_scores, subject_table
@@ -92,7 +92,7 @@ class RecordingEvaluation(Evaluation):
         for label, in_time in self.classes.items():
             events = self.event_scores.get(label)
             of_events = [str(events.support), two_decimals(events.f1)] if events else ["", ""]
-            totals = [f"{total:.{0 if total >= 100 else 1}f} s" for total in self.total_seconds[label]]
+            totals = map(in_seconds, self.total_seconds[label])
             rows.append([label, two_decimals(in_time.f1), *map(percent, in_time[:2]), *of_events, *totals])
         header = ["Behaviour", "F1", "Precision", "Recall", "Bouts", "Event F1", "True time", "Predicted"]
         spent = self.spent

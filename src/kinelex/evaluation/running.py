@@ -64,7 +64,7 @@ def compare(
     corpus = Corpus(first.cache)
 
     def evaluate_all(rows: TrainingSet) -> list[Evaluation]:
-        described = [settings_of(replace(recipe, seed=first.seed), rows) for recipe in recipes]
+        described = [_settings_of(replace(recipe, seed=first.seed), rows) for recipe in recipes]
         results = []
         for recipe, settings in zip(recipes, described, strict=True):
             runs = [
@@ -81,7 +81,7 @@ def compare(
         return on_readable(evaluate_all, rows, first.skip_unreadable)
 
 
-def settings_of(recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
+def _settings_of(recipe: Recipe, data: TrainingSet) -> dict[str, Any]:
     """What a result records of its recipe. Bad settings are refused here."""
     plans = recipe.streams(data)
     extractor: Any = plans[0].extractor

@@ -13,6 +13,7 @@ from kinelex.datasets.intervals import intersect, total
 from kinelex.datasets.videos.lengths import header_length
 from kinelex.evaluation import metrics
 from kinelex.evaluation.metrics import Score
+from kinelex.evaluation.pair_tables import in_seconds
 from kinelex.evaluation.pairs import Compared, Pair
 from kinelex.evaluation.reliability import for_json
 from kinelex.timeline.judging import f1_of, mean_f1
@@ -93,7 +94,7 @@ def subject_table(scores: dict[str, SubjectScore], *, are_followed: bool) -> Tab
         times = [own.true_seconds, own.predicted_seconds]
         if are_followed:
             times += [own.doubtful_seconds, own.unseen_seconds]
-        rows.append([name, *figures, *(f"{time:.{0 if time >= 100 else 1}f} s" for time in times)])
+        rows.append([name, *figures, *map(in_seconds, times)])
     title = "By subject, as means over the behaviours"
     if any(own.recordings > 1 for own in scores.values()):
         title += "; each name is pooled over its videos"

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from kinelex._utils.tables import counted
 from kinelex.datasets.listings import Listing, Mark, ReadContext
-from kinelex.datasets.problems import Problems, UnknownLayoutError, counted
+from kinelex.datasets.problems import Problems, UnknownLayoutError
 from kinelex.datasets.spelling import fold
 from kinelex.datasets.tables.sheets import HEADER_ROWS, Row, Sheet, filled_rows
 from kinelex.datasets.tables.times import parse_time

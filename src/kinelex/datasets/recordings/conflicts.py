@@ -7,10 +7,11 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
+from kinelex._utils.tables import counted
 from kinelex.datasets.dataset import Bout
 from kinelex.datasets.intervals import Interval, Intervals, intersect, subtract, union
-from kinelex.datasets.problems import counted, quoted
-from kinelex.datasets.spelling import fold
+from kinelex.datasets.listings import actor_of
+from kinelex.datasets.problems import quoted
 
 _ROUNDING = 0.011  # seconds by which two copies of one time may differ
 _POINT_RADIUS = 2 * _ROUNDING
@@ -68,19 +69,14 @@ def conflict_message(conflicts: Sequence[str]) -> str:
     return "\n".join([*lines, advice])
 
 
-def _subject(bout: Bout) -> str | None:
-    """An ELAN tier that is named for its behaviour does not say who acts."""
-    return None if fold(bout.subject or "") == fold(bout.label) else bout.subject
-
-
 def _by_shared_subject(ours: list[Bout], theirs: list[Bout]) -> Iterator[tuple[list[Bout], list[Bout]]]:
     """A bout that names no subject may be anybody's."""
-    our_subjects = set(map(_subject, ours))
-    their_subjects = set(map(_subject, theirs))
-    if None in our_subjects | their_subjects or not (ours and theirs):
+    our_subjects = set(map(actor_of, ours))
+    their_subjects = set(map(actor_of, theirs))
+    if "" in our_subjects | their_subjects or not (ours and theirs):
         yield ours, theirs
         return
-    for subject in sorted(our_subjects & their_subjects, key=str):
+    for subject in sorted(our_subjects & their_subjects):
         yield [bout for bout in ours if bout.subject == subject], [bout for bout in theirs if bout.subject == subject]
 
 
@@ -121,11 +117,11 @@ def join_bouts(accounts: Sequence[Account]) -> list[Bout]:
             owners.append(owner)
         else:
             earlier = joined[twin]
-            joined[twin] = replace(earlier, end=max(earlier.end, bout.end), subject=_subject(earlier) or bout.subject)
+            joined[twin] = replace(earlier, end=max(earlier.end, bout.end), subject=actor_of(earlier) or bout.subject)
     return joined
 
 
 def _is_same(earlier: Bout, later: Bout) -> bool:
-    if len({_subject(earlier), _subject(later)} - {None}) > 1:
+    if len({actor_of(earlier), actor_of(later)} - {""}) > 1:
         return False
     return earlier.end - later.start > _ROUNDING or later.start - earlier.start <= _ROUNDING

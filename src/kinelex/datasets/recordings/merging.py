@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from kinelex._utils.tables import counted
 from kinelex.datasets.dataset import SCORED, Bout, Dataset, Recording, Subject
 from kinelex.datasets.intervals import ALL_TIME, Intervals, intersect, subtract, union
 from kinelex.datasets.listings import agreed_details
-from kinelex.datasets.problems import MAX_LISTED, Problems, counted, listed
+from kinelex.datasets.problems import MAX_LISTED, Problems, listed
 from kinelex.datasets.recordings.conflicts import Account, conflict_message, cut_to, first_conflict, join_bouts
 from kinelex.datasets.recordings.linking import Linked, by_view, check_grouping, missing_videos, settle_groups
 from kinelex.datasets.recordings.placing import settle_times

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from functools import reduce
 from typing import NamedTuple
 
+from kinelex._utils.tables import counted
 from kinelex.datasets.dataset import SCORED
 from kinelex.datasets.intervals import Interval, Intervals, intersect, subtract, total, union
-from kinelex.datasets.problems import counted
 from kinelex.datasets.recordings.scorings import Review, Scoring
 from kinelex.datasets.spelling import fold
 from kinelex.errors import DataError

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from kinelex._utils.tables import counted
 from kinelex.datasets.dataset import SCORED
 from kinelex.datasets.formats.event_table import STAMP_COLUMN
 from kinelex.datasets.formats.frames.layout import MISSING, UNLABELLED, FrameLayout, count_in, find_layout
 from kinelex.datasets.formats.frames.scanning import Scan, clean, scan
 from kinelex.datasets.formats.plain_table import read_listing
 from kinelex.datasets.listings import Listing, Mark, ReadContext, is_scored
-from kinelex.datasets.problems import Problems, UnknownLayoutError, counted, listed, quoted
+from kinelex.datasets.problems import Problems, UnknownLayoutError, listed, quoted
 from kinelex.datasets.spelling import commonest_spellings, fold
 from kinelex.datasets.stamps import ProposalStamp
 from kinelex.datasets.tables.columns import HeadedSheet
