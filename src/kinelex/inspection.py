@@ -15,6 +15,7 @@ from kinelex.video.kinds import frame_files
 
 if TYPE_CHECKING:
     from kinelex.model.model import Model
+    from kinelex.subjects.views import Views
 
 _OTHER_SPREADSHEETS = (".xls", ".ods")  # data that `load_dataset` says how to save
 
@@ -31,27 +32,28 @@ def info(path: PathLike, **data_options: Any) -> dict[str, Any]:
         return datasets.load_dataset(path, **data_options).summary()
     if path.is_file() and (suffix == ".kinelex" or _is_zip(path)):
         return _model(path)
-    from kinelex.datasets.writing import view_facts
+    return _video(Clip(path, fps=data_options.get("fps"), crop=data_options.get("crop")), data_options.get("views"))
+
+
+def _video(clip: Clip, views: "Views | None") -> dict[str, Any]:
     from kinelex.video import probe
     from kinelex.video.resize import region
     from kinelex.video.source import Layout
 
-    clip = Clip(path, fps=data_options.get("fps"), crop=data_options.get("crop"))
     found = probe(clip)
-    duration = found.duration and round(found.duration, 6)
-    facts = {
+    facts: dict[str, Any] = {
         "kind": "video",
         "width": found.width,
         "height": found.height,
         "frames": found.frames,
-        "duration": duration,
+        "duration": found.duration and round(found.duration, 6),
         "fps": found.fps,
     }
-    views = data_options["views"].of(clip) if data_options.get("views") else [clip]
-    for view in views:
-        region(view.name, Layout(found.width, found.height), view.crop)
-    if listed := [view_facts(view) for view in views if view.subject or view.crop]:
-        return facts | {"views": listed}
+    own_views = views.of(clip) if views else [clip]
+    for view in own_views:
+        region(view.name, Layout(found.width, found.height), view.crop)  # refuses a crop outside the picture
+    if listed := [datasets.view_facts(view) for view in own_views if view.subject or view.crop]:
+        facts["views"] = listed
     return facts
 
 

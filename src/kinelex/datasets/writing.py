@@ -121,7 +121,8 @@ def distinct_stems(clips: Sequence[Clip]) -> list[str]:
     numbers: dict[str, Iterator[int]] = {}
     for i, stem in enumerate(stems):
         if fold(stem) in numbers:
-            stems[i] = next(name for n in numbers[fold(stem)] if fold(name := f"{stem}-{n}") not in taken)
+            numbered = (f"{stem}-{number}" for number in numbers[fold(stem)])
+            stems[i] = next(name for name in numbered if fold(name) not in taken)
             taken.add(fold(stems[i]))
         numbers.setdefault(fold(stem), count(2))
     return stems

@@ -40,9 +40,8 @@ class Agreement(Noted):
     inferred: int  # the recordings for which a scorer did not say what was watched
 
     def headline(self) -> str:
-        return _sentence(self.pairs[0]) if len(self.pairs) == 1 else self._of_several()
-
-    def _of_several(self) -> str:
+        if len(self.pairs) == 1:
+            return _sentence(self.pairs[0])
         values = [pair.figures["f1"] for pair in self.pairs if pair.has_background]
         if not values:
             return "Only examples were scored, so false alarms were not measured."
@@ -104,11 +103,13 @@ def _sentence(pair: Pair) -> str:
     over = f"{duration(pair.shared_seconds)} of {counted(len(pair.recordings), 'recording')}"
     if not pair.has_background:
         return f"{pair.name} share {over}, but only as examples. No background is known, so there is no F1 or κ."
-    how_sure = "95% intervals" if pair.intervals["f1"] else f"Intervals take {FEWEST_GROUPS} videos or groups"
+    how_sure = f"Intervals take {FEWEST_GROUPS} videos or groups"
+    if pair.intervals["f1"]:
+        how_sure = "95% intervals are in brackets"
     return (
         f"{pair.name} agree with a mean F1 of {with_interval(pair.figures['f1'], pair.intervals['f1'])}, a mean κ of "
         f"{two_decimals(pair.figures['kappa'])} and a mean event F1 of {two_decimals(pair.figures['event_f1'])}, "
-        f"over {over}. {how_sure}{' are in brackets' if pair.intervals['f1'] else ''}."
+        f"over {over}. {how_sure}."
     )
 
 
@@ -156,10 +157,13 @@ def _pair(first: Source, second: Source, labels: tuple[str, ...], notes: list[st
         ours, theirs = (as_judged(view.recordings[side], view.length) for side in (0, 1))
         if not intersect(ours.known, theirs.known):
             continue
-        # Only a model can gain by running on beyond a person's first and last annotation.
-        reference = replace(ours, inferred=ours.inferred and second.is_model, group=ours.group or theirs.group)
+        details = dict(theirs.clip.details) | dict(ours.clip.details)
         reference = replace(
-            reference, clip=replace(ours.clip, details=tuple(dict(theirs.clip.details + ours.clip.details).items()))
+            ours,
+            clip=replace(ours.clip, details=tuple(details.items())),
+            group=ours.group or theirs.group,
+            # Only a model can gain by running on beyond a person's first and last annotation.
+            inferred=ours.inferred and second.is_model,
         )
         events = [Event(bout.start, bout.end, bout.label, 1.0) for bout in theirs.bouts]
         compared.append(compare_recording(reference, events, theirs.known, labels))

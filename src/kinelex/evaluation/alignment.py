@@ -98,11 +98,7 @@ def _by_video(sources: Sequence[Source], notes: list[str]) -> list[Recordings]:
     videos: dict[Hashable, Recordings] = defaultdict(lambda: defaultdict(list))
     places = defaultdict(set)
     for namesakes in by_name.values():
-        paths = {(number, parts) for number, _, parts in namesakes}
-        deepest = max(len(parts) for _, parts in paths)
-        depths = (d for d in range(1, deepest + 1) if len({(n, _ending(p, d)) for n, p in paths}) == len(paths))
-        depth = next(depths, None)
-        keys = {parts: parts if depth is None else _ending(parts, depth) for _, parts in paths}
+        keys = _distinct_endings({(number, parts) for number, _, parts in namesakes})
         sizes = {parts: Path(*parts).stat().st_size for parts in keys if os.path.isfile(Path(*parts))}  # noqa: PTH113
         for number, recording, parts in namesakes:
             key = keys[parts]
@@ -113,6 +109,15 @@ def _by_video(sources: Sequence[Source], notes: list[str]) -> list[Recordings]:
     if moved := sum(len({parts[:-1] for parts in own}) > 1 for own in places.values()):
         notes.append(f"matched {counted(moved, 'video')} by name, since the sources place them in different folders")
     return list(videos.values())
+
+
+def _distinct_endings(paths: set[tuple[int, tuple[str, ...]]]) -> dict[tuple[str, ...], tuple[str, ...]]:
+    """Each path's ending, just long enough that no two of one source share it. `paths` come with their source."""
+    deepest = max(len(parts) for _, parts in paths)
+    for depth in range(1, deepest + 1):
+        if len({(source, _ending(parts, depth)) for source, parts in paths}) == len(paths):
+            return {parts: _ending(parts, depth) for _, parts in paths}
+    return {parts: parts for _, parts in paths}
 
 
 def _parts(clip: Clip) -> tuple[str, ...]:
@@ -206,12 +211,14 @@ def short_titles(clips: Sequence[Clip]) -> list[str]:
     """Titles without the folders that all the clips share, and without passwords."""
     folders = [Path(clip.name).absolute().parent.parts for clip in clips]
     shared = len(os.path.commonprefix(folders))  # noqa: RUF071 - of whole parts
-    return [
-        redacted(shown_name(clip) + clip.title.removeprefix(clip.name))
-        if is_live(shown_name(clip))
-        else "/".join([*folder[shared:], Path(clip.name).name]) + clip.title.removeprefix(clip.name)
-        for clip, folder in zip(clips, folders, strict=True)
-    ]
+    titles = []
+    for clip, folder in zip(clips, folders, strict=True):
+        view = clip.title.removeprefix(clip.name)
+        if is_live(shown_name(clip)):
+            titles.append(redacted(shown_name(clip) + view))
+        else:
+            titles.append("/".join([*folder[shared:], Path(clip.name).name]) + view)
+    return titles
 
 
 def view_columns(recordings: Sequence[Recording]) -> list[dict[str, Any]]:

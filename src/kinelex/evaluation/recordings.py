@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,10 @@ def evaluate_recordings(
     parts = [span.part for row in rows for span in spans_of[row]]
     jobs = [scoring_job(models[fold_of[row]], span.span) for row in rows for span in spans_of[row]]
     results = iter(list(corpus.run(parts, jobs, "Detecting")))
-    found = [_timeline(models[fold_of[row]], spans_of[row], list(islice(results, len(spans_of[row])))) for row in rows]
+    found = []
+    for row in rows:
+        own_results = list(islice(results, len(spans_of[row])))
+        found.append(_timeline(models[fold_of[row]], spans_of[row], own_results))
     tested = data.take(rows)
     timelines = readable(tested.rows, found)
     annotated = [row.annotated for row in data.take(fold_of).rows if row.annotated]
@@ -62,7 +65,8 @@ def _timeline(model: Model, spans: Sequence[RowSpan], results: Sequence[Scored])
     clip, step = row.recording.clip, model.grid.step
     parts = [to_timeline(model, clip, run, Rules()) for run in runs]
     start = math.floor((clip.start or 0.0) / step + 1e-9) * step
-    end = min(true_length(row, runs[-1].end, runs[-1].stop != spans[-1].span.stop), clip.end or math.inf)
+    reached_end = runs[-1].stop != spans[-1].span.stop
+    end = min(true_length(row, runs[-1].end, reached_end), clip.end or math.inf)
     offsets = [round((part.start - start) / step) for part in parts]
     probabilities = np.full((offsets[-1] + len(parts[-1].probabilities), len(model.labels)), np.nan, np.float32)
     for offset, part in zip(offsets, parts, strict=True):
@@ -88,31 +92,31 @@ def measure(
         for recording, line in zip(judged, timelines, strict=True)
     ]
     pair = Pair("annotated", "detected", labels, tuple(compared), units, has_background(recordings))
-    seconds, counts = pair.seconds[:, :, :3], pair.counts
     true, said, lengths = pair.pieces
     if not len(lengths):
         raise DataError("the test recordings have no known time inside their videos")
 
-    names = (*labels, "background" if "background" not in labels else "(no annotation)")
-    of_background = [float(lengths @ marks) for marks in (true[:, -1] & said[:, -1], said[:, -1], true[:, -1])]
-    tallies = dict(zip(names, [*seconds.sum(axis=0).tolist(), of_background], strict=True))
-    classes = {name: metrics.score(*own) for name, own in tallies.items() if any(own)}
-    event_scores = {label: metrics.score(*own) for label, own in zip(labels, counts.sum(axis=0).tolist(), strict=True)}
+    seconds = _seconds_by_class(pair)
+    counts = dict(zip(labels, pair.counts.sum(axis=0).tolist(), strict=True))
+    event_scores = {label: metrics.score(*own) for label, own in counts.items()}
     figures = {"accuracy": float(np.average((true == said).all(axis=1), weights=lengths))}
     if pair.has_background:
+        classes = {name: metrics.score(*own) for name, own in seconds.items() if any(own)}
         figures |= {"behaviour_f1": pair.figures["f1"], "event_f1": pair.figures["pooled_event_f1"]}
         figures |= metrics.macro(classes)
     else:
-        classes = {name: _recall_only(own) for name, own in classes.items() if name in labels and tallies[name][2]}
+        classes = {label: _recall_only(metrics.score(*seconds[label])) for label in labels if seconds[label].true}
         event_scores = {label: _recall_only(own) for label, own in event_scores.items()}
         figures["recall"] = metrics.macro(classes)["recall"]
     figures["kappa"] = metrics.kappa(true, said, lengths)
+
     notes = [*about["notes"], *notes_on_examples(pair, sum(not recording.scored for recording in recordings))]
     if unlike := [line.clip.title for line in timelines if line.unlike]:
         notes.append(f"{len(unlike)} recordings were unlike those that their model learned from, such as {unlike[0]}.")
     notes += notes_on_totals(pair)
+    about = about | {"notes": tuple(notes)}
     return RecordingEvaluation(
-        **about | {"notes": tuple(notes)},
+        **about,
         labels=labels,
         runs=(figures,),
         interval=pair.intervals["f1"],
@@ -123,11 +127,28 @@ def measure(
             for own, line, each, fold in zip(judged, timelines, compared, folds, strict=True)
         ),
         event_scores=event_scores,
-        total_seconds={name: (round(own[2], 3), round(own[1], 3)) for name, own in tallies.items()},
+        total_seconds={name: (round(own.true, 3), round(own.predicted, 3)) for name, own in seconds.items()},
         confusion=_confusion(true, said, lengths),
         spent=time_spent(recordings, [line.end for line in timelines]),
         agreement=pair,
     )
+
+
+class _Seconds(NamedTuple):
+    right: float
+    predicted: float
+    true: float
+
+
+def _seconds_by_class(pair: Pair) -> dict[str, _Seconds]:
+    """Of each behaviour, and then of background."""
+    of_behaviours = pair.seconds[:, :, :3].sum(axis=0).tolist()
+    seconds = {label: _Seconds(*own) for label, own in zip(pair.labels, of_behaviours, strict=True)}
+    true, said, lengths = pair.pieces
+    is_true, is_said = true[:, -1], said[:, -1]
+    background = "(no annotation)" if "background" in pair.labels else "background"
+    seconds[background] = _Seconds(*(float(lengths @ marks) for marks in (is_true & is_said, is_said, is_true)))
+    return seconds
 
 
 def _recall_only(score: metrics.Score) -> metrics.Score:

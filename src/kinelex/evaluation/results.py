@@ -178,7 +178,8 @@ class ClipEvaluation(Evaluation):
     @property
     def confusion(self) -> Array:
         """`(true, predicted)` counts, in the order of `labels`."""
-        counts, numbers = (np.zeros((len(self.labels),) * 2, int), {label: i for i, label in enumerate(self.labels)})
+        numbers = {label: i for i, label in enumerate(self.labels)}
+        counts = np.zeros((len(numbers), len(numbers)), int)
         for clip in self.predictions:
             counts[numbers[clip.label], numbers[clip.predicted]] += 1
         return counts

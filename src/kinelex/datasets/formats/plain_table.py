@@ -43,9 +43,13 @@ def read(file: Path, table: HeadedSheet, context: ReadContext) -> list[Listing]:
     return _read_intervals(file, table, context) if timed else _read_clips(file, table)
 
 
+def _closing_role(table: HeadedSheet) -> str:
+    return "end" if "end" in table.index else "duration"
+
+
 def _without_missing_rows(table: HeadedSheet, notes: list[str]) -> HeadedSheet:
     """R writes NA for the end and the label of a bout that was begun and never finished."""
-    last = "end" if "end" in table.index else "duration"
+    last = _closing_role(table)
     missing = {row.number: row for row in table.rows if table.get(row, last) == table.get(row, "label") == "NA"}
     notes += [f"{table.sheet.origin(row)}: skipped, as its {last} and label are NA" for row in missing.values()]
     return replace(table, rows=[row for row in table.rows if row.number not in missing])
@@ -160,7 +164,7 @@ def _check_columns(table: HeadedSheet, timed: bool) -> None:
                 f"{table.sheet.name} has no {roles[0]} column among {listed(table.header.cells)}; "
                 f"name it with --columns {roles[0]}=NAME"
             )
-    last = "end" if "end" in table.index else "duration"
+    last = _closing_role(table)
     if timed and (table.units["start"] == "frames") != (table.units[last] == "frames"):
         raise DataError(f"{table.sheet.name}: the start and the {last} must both be frames, or both be times")
 
@@ -171,9 +175,8 @@ def _videos(table: HeadedSheet) -> list[tuple[str, str]]:
 
 def _check_untimed_rows(table: HeadedSheet) -> None:
     """A row without times can stand for a whole video only if it is that video's only bout."""
-    bouts = [
-        pair for pair in zip(table.rows, _videos(table), strict=True) if not is_scored(table.get(pair[0], "label"))
-    ]
+    rows = zip(table.rows, _videos(table), strict=True)
+    bouts = [(row, video) for row, video in rows if not is_scored(table.get(row, "label"))]
     counts = Counter(video for _, video in bouts)
     with Problems() as problems:
         for row, video in bouts:

@@ -97,15 +97,18 @@ def _check_archive(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         parts = [part for part in archive.infolist() if "/media/" not in part.filename]
         check_limit(path, sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
-        tags = {True: 0, False: 0}
+        sheet_tags = other_tags = 0
         for part in parts:
             if not part.filename.endswith(".bin"):
                 with archive.open(part) as file:
                     markup = decode(file.read(part.file_size))
                 check_xml(path, markup)
-                tags["worksheets/" in part.filename] += markup.count("<")
-    check_limit(path, tags[True], MAX_TAGS, "XML tags")
-    check_limit(path, tags[False], _MAX_WORKBOOK_TAGS, "XML tags of styles and texts")
+                if "worksheets/" in part.filename:
+                    sheet_tags += markup.count("<")
+                else:
+                    other_tags += markup.count("<")
+    check_limit(path, sheet_tags, MAX_TAGS, "XML tags")
+    check_limit(path, other_tags, _MAX_WORKBOOK_TAGS, "XML tags of styles and texts")
 
 
 def _read_workbook(path: Path) -> list[Sheet]:

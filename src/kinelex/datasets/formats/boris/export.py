@@ -101,12 +101,10 @@ class _Export:
             names = [source[1]] if source[1] in first_seen else source[1].split(";")
         lengths = self.about(rows[0], "media duration (s)").split("|")[0].split(";")
         known = dict(zip(names, lengths, strict=True)) if len(names) == len(lengths) else {}
-        playlist = [
-            MediaFile(
-                name, parse_time(known[name]) if is_time(known.get(name, "")) else None, None, first_seen.get(name)
-            )
-            for name in names or first_seen
-        ]
+        playlist = []
+        for name in names or first_seen:
+            length = parse_time(known[name]) if is_time(known.get(name, "")) else None
+            playlist.append(MediaFile(name, length, first_seen=first_seen.get(name)))
         return playlist, bool(names)
 
 
