@@ -1,70 +1,23 @@
-"""Live detection, against streams served on loopback and against standard input."""
+"""Live detection, against streams served on loopback."""
 
-import base64
-import errno
 import io
-import json
-import logging
-import os
-import socket
-import subprocess
-import sys
 import threading
 import time
-import traceback
-from contextlib import suppress
 
-import av
 import numpy as np
 import pytest
-from patience import BE_PATIENT, PATIENCE
+from patience import PATIENCE
 from PIL import Image
 from video.making import assert_same_events, drifting, frames_of, write
+from video.serving import OK, SMALL, Camera, detector, until_error
 
-from kinelex import Clip, Views
-from kinelex.applying.live import Gap, LiveDetector
-from kinelex.errors import SettingError, VideoError
-from kinelex.timeline.events import Rules
-from kinelex.types import Crop, Event
+from kinelex import Clip
+from kinelex.applying.live import Gap
+from kinelex.errors import SettingError
+from kinelex.types import Crop
 from kinelex.video import View, connecting, live, pacing, stream
 
-SMALL = [View(None, 32, 25)]
-OK = b"HTTP/1.0 200 OK\r\n\r\n"
-
 pytestmark = pytest.mark.usefixtures("patient")
-
-
-class Camera:
-    """Answers each connection in turn with its list of steps: bytes to send, or something to wait for."""
-
-    def __init__(self, *connections):
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._listener.settimeout(PATIENCE)
-        self.place, self.requests = f"127.0.0.1:{self._listener.getsockname()[1]}", []
-        self.url = f"http://{self.place}/live"
-        threading.Thread(target=self._serve, args=(connections,), daemon=True).start()
-
-    def _serve(self, connections):
-        with self._listener, suppress(OSError):
-            for steps in connections:
-                with self._listener.accept()[0] as client, suppress(ConnectionError):
-                    self.requests.append(client.recv(65536))
-                    for step in steps:
-                        client.sendall(step) if isinstance(step, bytes) else step()
-            # Keeps the port, so that a reconnecting reader cannot reach whatever takes it next.
-            self._listener.settimeout(5)
-            while True:
-                self._listener.accept()[0].close()
-
-
-class Hold(threading.Event):
-    """A step that keeps a connection open and silent."""
-
-    reached = expired = False
-
-    def __call__(self):
-        self.reached = True
-        self.expired = not self.wait(PATIENCE)
 
 
 def wait_until(condition):
@@ -72,62 +25,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-@pytest.fixture
-def hold():
-    hold = Hold()
-    yield hold
-    hold.set()
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    """A second of silence is a drop. Opening may still take long."""
-    connect = connecting.connect
-    monkeypatch.setattr(live, "connect", lambda *arguments: connect(*arguments)._replace(timeout=1.0))
-
-
-@pytest.fixture
-def piping():
-    """Sends steps, as those of a `Camera`, to this process's standard input."""
-    original, (reader, writer) = os.dup(0), os.pipe()
-    os.dup2(reader, 0)
-    os.close(reader)
-
-    def send(steps):
-        with suppress(BrokenPipeError), os.fdopen(writer, "wb") as pipe:
-            for step in steps:
-                pipe.write(step) if isinstance(step, bytes) else step()
-                pipe.flush()
-
-    yield lambda *steps: threading.Thread(target=send, args=(steps,), daemon=True).start()
-    os.dup2(original, 0)
-    os.close(original)
-
-
-@pytest.fixture(scope="module")
-def recording(scene, tmp_path_factory):
-    """The scene, which ends in the middle of a squat, with a stillness long enough to close the wave."""
-    frames = np.concatenate([scene[:100], scene[100:101].repeat(100, axis=0), scene[100:]])
-    return write(tmp_path_factory.mktemp("live") / "a.ts", frames, options={"g": "25"})
-
-
-class OneView(LiveDetector):
-    def run(self):
-        return (item if isinstance(item, Gap) else item[1] for item in super().run())
-
-
-def detector(model, source, **options):
-    return OneView(model.model_, Clip(source), Views(), Rules(), **options)
-
-
-def until_error(items, match):
-    found = []
-    with pytest.raises(VideoError, match=match):
-        for item in items:
-            found.append(item)
-    return found
 
 
 def test_events_come_as_they_close_and_are_those_of_the_file(model, recording, hold):
@@ -253,139 +150,9 @@ def test_stop_ends_the_wait_for_a_connection(model, hold):
     assert list(watching.run()) == [] and not hold.expired
 
 
-PIPED = """
-import dataclasses, json, signal, sys, time
-from kinelex import Clip
-from kinelex import Views
-from kinelex.applying.live import LiveDetector
-from kinelex.model.file import load_model
-from kinelex.timeline.events import Rules
-{patience}
-watching = LiveDetector(load_model(sys.argv[1]), Clip("-"), Views(), Rules())
-signal.signal(signal.SIGINT, lambda *_: watching.stop())
-for _, event in watching.run():
-    print(json.dumps(dataclasses.asdict(event)), flush=True)
-"""
-
-
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_standard_input(interrupted, model, recording, tmp_path):
-    if interrupted and sys.platform == "win32":
-        pytest.skip("sends a POSIX signal")
-    model.save(tmp_path / "model")
-    script = PIPED.format(patience=BE_PATIENT)
-    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", script, tmp_path / "model"], **pipes) as child:
-        try:
-            child.stdin.write(recording.read_bytes())
-            child.stdin.flush()
-            lines = [child.stdout.readline()]
-            child.send_signal(2) if interrupted else child.stdin.close()
-            assert child.wait(PATIENCE) == 0
-        finally:
-            child.kill()
-        found = [Event(**json.loads(line)) for line in [*lines, *child.stdout]]
-    kept = slice(1 if interrupted else None)
-    assert_same_events(found[kept], model.detect(recording)[kept], within=0.01)
-
-
-@pytest.mark.parametrize("muxing", [{}, {"movflags": "faststart"}, {"movflags": "frag_keyframe+empty_moov"}])
-def test_an_mp4_on_standard_input_gives_the_frames_of_its_file(muxing, piping, tmp_path):
-    file = write(tmp_path / "a.mp4", drifting(60, 240, 320), muxing=muxing, options={"crf": "1"})
-    assert file.stat().st_size > 2**21  # more than FFmpeg keeps to go back in
-    piping(file.read_bytes())
-    blocks = [block.frames for _, block in live.LiveFrames(Clip("-"), SMALL, 0)]
-    np.testing.assert_array_equal(np.concatenate(blocks), frames_of(file, 32))
-
-
-def test_an_mp4_that_is_cut_off_on_standard_input_says_so(piping, tmp_path):
-    data = write(tmp_path / "a.mp4", drifting(150), muxing={"movflags": "faststart"}).read_bytes()
-    piping(data[: len(data) // 2])
-    assert until_error(live.LiveFrames(Clip("-"), SMALL, 0), "shorter than its header declares")
-
-
 def test_an_mp4_from_a_server_that_cannot_seek_names_the_cause(tmp_path):
     data = write(tmp_path / "a.mp4", drifting(60, 240, 320), options={"crf": "1"}).read_bytes()
     until_error(live.LiveFrames(Clip(Camera([OK, data]).url), SMALL, 0), "index comes after its frames")
-
-
-def test_silent_standard_input_has_dropped_and_may_come_back(piping, hold, impatient, tmp_path):
-    times = [*np.arange(100) / 25, *np.arange(250, 300) / 25]
-    data = write(tmp_path / "a.ts", drifting(150), times=times, options={"bf": "0"}).read_bytes()
-    with av.open(io.BytesIO(data)) as container:
-        cut = [packet.pos for packet in container.demux()][100]
-    piping(data[:cut], hold, data[cut:])
-    items = iter(live.LiveFrames(Clip("-"), SMALL, PATIENCE))
-    assert None in items  # which reads up to the drop
-    hold.set()
-    (gap,) = [item for item in items if isinstance(item, Gap)]
-    assert gap[:2] == pytest.approx((4, 10), abs=0.15)
-
-
-@pytest.mark.parametrize(("fps", "supported", "tried"), [(None, "30", 1), (None, "15", 8), (12, "12", 1)])
-def test_a_mac_camera_is_opened_at_a_rate_that_it_has_and_may_say_try_again(
-    fps, supported, tried, recording, monkeypatch
-):
-    class Device:
-        """As AVFoundation: it has a packet only now and then, and otherwise ends the reading with EAGAIN."""
-
-        def __init__(self):
-            self._container = av.open(recording)
-            self._packets = self._container.demux()
-
-        def __getattr__(self, name):
-            return None if name == "duration" else getattr(self._container, name)
-
-        def demux(self):
-            yield next(self._packets)
-            raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
-
-    def open_device(address, protocols, options, format, timeout):
-        rates.append(options["framerate"])
-        assert (address, format) == ("0", "avfoundation")
-        if options["framerate"] != supported:
-            raise av.error.OSError(errno.EIO, "Input/output error")
-        return Device()
-
-    rates = []
-    monkeypatch.setattr(connecting, "_CAMERAS", {sys.platform: "avfoundation"})
-    monkeypatch.setattr(connecting, "open_container", open_device)
-    *blocks, drop = until_error(live.LiveFrames(Clip("camera:0", fps=fps), SMALL, 0), "dropped at 11.00 s")
-    assert sum(len(block.frames) for _, block in blocks) == 275 and drop is None and len(rates) == tried
-
-
-@pytest.mark.parametrize("odd", ["", "@", "/", "?a=", "#", " ", ":", "%", "&;é", "://"])
-def test_a_password_reaches_the_camera_and_nothing_else(odd, model, tmp_path, caplog, capfd):
-    caplog.set_level(logging.DEBUG)
-    password, data = f"hush{odd}hush", write(tmp_path / "a.ts", drifting(30)).read_bytes()
-    challenge = b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="a"\r\n\r\n'
-    camera, said = Camera([challenge], [OK, data], [challenge], [challenge], [OK, b"no video" * 99]), []
-    for _ in range(3):
-        watching = detector(model, f"http://me:{password}@{camera.place}/live?token=hush", reconnect_for=0)
-        with pytest.raises(VideoError, match=r"^http://\*\*\*") as caught:
-            list(watching.run())
-        assert caught.value.__context__ is None and caught.value.__cause__ is None
-        said += [watching.name, *traceback.format_exception_only(caught.value)]
-    assert base64.b64encode(f"me:{password}".encode()) in camera.requests[1]
-    assert "reconnecting" in caplog.text
-    assert "hush" not in "".join([*said, caplog.text, *capfd.readouterr()])
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("rtsp://cam.invalid:554/a", "rtsp://cam.invalid:554/a"),
-        ("rtsp://me:p@ss@cam.invalid/a", "rtsp://***@cam.invalid/a"),
-        ("http://cam.invalid/a?user=me&pwd=a;b", "http://cam.invalid/a?user=***&pwd=***"),
-        ("http://cam.invalid/a?pwd=hush@hush", "http://***"),
-        ("rtsp://cam.invalid/user=me_password=a_b/c", "rtsp://cam.invalid/user=me_password=***"),
-        ("me:hush@cam.invalid/a", "***@cam.invalid/a"),
-        ("videos/cage@2?a=b.mp4", "videos/cage@2?a=b.mp4"),
-        ("C:\\videos\\cage@2.mp4", "C:\\videos\\cage@2.mp4"),
-    ],
-)
-def test_redacted(text, shown):
-    assert live.redacted(text) == shown
 
 
 def test_what_is_no_live_source_is_refused(model):
