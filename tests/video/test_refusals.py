@@ -70,6 +70,20 @@ def test_what_the_user_must_add_is_named(tmp_path):
         frames_of(tmp_path / "b.tif", fps=25)
 
 
+@pytest.mark.parametrize("axes", ["TCYX", "TZYX"])
+def test_an_ome_hyperstack_is_refused(axes, tmp_path):
+    tifffile.imwrite(tmp_path / "a.ome.tif", drifting(10).reshape(5, 2, 48, 64), metadata={"axes": axes})
+    with pytest.raises(VideoError, match="one channel"):
+        frames_of(tmp_path / "a.ome.tif", fps=25)
+
+
+@pytest.mark.parametrize("axes", ["TYX", "ZYX", "CYX", "TYXS"])
+def test_an_ome_stack_along_one_axis_is_a_video(axes, tmp_path):
+    frames = np.stack([drifting(2)] * 3, axis=-1) if axes == "TYXS" else drifting(2)
+    tifffile.imwrite(tmp_path / "a.ome.tif", frames, metadata={"axes": axes})
+    assert len(frames_of(tmp_path / "a.ome.tif", fps=25)) == 2
+
+
 @pytest.mark.parametrize("frames", [np.zeros((4, 4)), np.zeros((0, 9, 9)), np.full((4, 9, 9), np.nan)])
 def test_unusable_arrays_are_refused(frames, model):
     with pytest.raises(VideoError):

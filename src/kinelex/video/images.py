@@ -11,7 +11,7 @@ from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.types import Array, Clip
 from kinelex.video.kinds import TIFF_SUFFIXES, frame_files
 from kinelex.video.source import TOO_LARGE, Layout, Picture, View, check_size
-from kinelex.video.tiff import decoding, frame_count, open_tiff
+from kinelex.video.tiff import decoding, frame_count, is_hyperstack, open_tiff
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SECONDS_IN = {
@@ -126,7 +126,7 @@ class TiffStack(_Numbered):
             with decoding(clip.name):
                 notes = self._tiff.imagej_metadata or {}
                 super().__init__(clip.name, frame_count(self._tiff), clip.fps or _imagej_rate(notes))
-                if notes.get("channels", 1) > 1 or min(notes.get("slices", 1), notes.get("frames", 1)) > 1:
+                if is_hyperstack(self._tiff):
                     raise VideoError(f"{clip.name}: a hyperstack; save one channel and one slice over time")
         except VideoError:
             self.close()

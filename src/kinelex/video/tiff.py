@@ -1,5 +1,6 @@
 """Opening a TIFF file and counting its frames, which tells a stack from one image of a folder."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,21 @@ def frame_count(tiff: Any) -> int:
     if count == 0:
         raise VideoError(f"{tiff.filename}: none of its pages can be read")
     return count
+
+
+def is_hyperstack(tiff: Any) -> bool:
+    """Whether ImageJ's or OME's description says that the pages interleave channels or slices."""
+    notes = tiff.imagej_metadata or {}
+    if notes.get("channels", 1) > 1 or min(notes.get("slices", 1), notes.get("frames", 1)) > 1:
+        return True
+    pixels = re.search(r"<(?:\w+:)?Pixels\b[^>]*", tiff.ome_metadata or "")
+    if not pixels:
+        return False
+    sizes = {axis: int(size) for axis, size in re.findall(r'\bSize([CZT])="([0-9]+)"', pixels[0])}
+    sizes["C"] = sizes.get("C", 1) // tiff.pages[0].samplesperpixel  # red, green and blue count as channels
+    axes = sum(size > 1 for size in sizes.values())
+    # Where each channel has a file of its own, every file describes them all.
+    return axes > 1 and len(tiff.pages) > max(sizes.values())
 
 
 def tiff_length(path: Path) -> int:
