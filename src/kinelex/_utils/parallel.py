@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache, partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -63,9 +64,11 @@ one_thread = _SharedLimit()
 @contextmanager
 def using_jobs(n_jobs: int | None) -> Iterator[None]:
     """Let maps inside this block use `n_jobs` workers, counted as joblib does: −1 is every core."""
-    if n_jobs == 0 or not isinstance(n_jobs, int | None):
-        raise SettingError(f"the number of jobs must be a whole number other than 0 (-1 uses every core), not {n_jobs}")
-    token = _jobs.set(n_jobs or 1)
+    if n_jobs == 0 or not isinstance(n_jobs, int | Integral | None):
+        raise SettingError(
+            f"the number of jobs must be a whole number other than 0 (-1 uses every core), not {n_jobs!r}"
+        )
+    token = _jobs.set(int(n_jobs or 1))
     try:
         with one_thread():
             yield
