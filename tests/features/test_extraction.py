@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinelex import Clip, Dense, KinelexError, Stip, extract, load_features, save_features
+from kinelex._utils import archive
 from kinelex.demo import draw_clip
+from kinelex.errors import OutputError, SettingError
 from kinelex.features import histograms, hoghof
 from kinelex.features.points import join
+from kinelex.features.spans import seekable_lengths
 from kinelex.features.streaming import Feed, extract_feeds
 from kinelex.video import FrameBlock
 
@@ -133,6 +137,52 @@ def saved(frames, tmp_path_factory):
     for name in ("f.txt", "f.npz"):
         save_features(folder / name, points(frames, "stip").take(slice(3)))
     return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("videos/day.mp4", "day"),
+        ("videos/day.mp4 [left]", "day [left]"),
+        ("videos [old]/day.mp4 [litter 2/1.5]", "day [litter 2/1.5]"),
+        ("videos/day [2].mp4", "day [2]"),
+    ],
+)
+def test_stipdet_text_names_the_video_and_its_subject(name, written, saved, tmp_path):
+    (found,) = load_features(saved / "f.npz")
+    save_features(tmp_path / "f.txt", replace(found, name=name))
+    assert load_features(tmp_path / "f.txt")[0].name == written
+
+
+@pytest.mark.parametrize("fps", [0, -25, None])
+def test_stipdet_text_needs_a_real_rate(fps, saved):
+    with pytest.raises(SettingError, match="fps must be"):
+        load_features(saved / "f.txt", fps=fps)
+
+
+def test_a_file_of_more_videos_than_can_be_read_back_is_not_written(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "_MAX_JSON", 4000)
+    videos = load_features(saved / "f.npz")
+    save_features(tmp_path / "f.npz", videos * 2)
+    with pytest.raises(OutputError, match="several"):
+        save_features(tmp_path / "f.npz", videos * 10)
+    assert len(load_features(tmp_path / "f.npz")) == 2
+
+
+def test_channels_are_chosen_by_one_name_or_several(saved):
+    (found,) = load_features(saved / "f.npz")
+    assert np.array_equal(found.descriptors("hof"), found.descriptors(["hof"]))
+    with pytest.raises(SettingError, match="one of hog, hof; got 'mbhx'"):
+        found.descriptors(["mbhx"])
+
+
+def test_an_extractors_class_is_not_taken_for_its_settings(frames):
+    with pytest.raises(SettingError, match=r"Dense\(\.\.\.\)"):
+        points(frames, Dense)
+
+
+def test_the_same_frames_last_longer_at_a_lower_rate(frames):
+    assert seekable_lengths([Clip(frames, fps=25), Clip(frames, fps=10)]) == [2, 5]
 
 
 @given(

@@ -18,7 +18,8 @@ from kinelex._utils.files import atomic_path
 from kinelex.errors import KinelexError, OutputError
 from kinelex.types import Array, PathLike
 
-_MAX_JSON = 2**24
+_MAX_JSON = 2**24  # bytes
+_ARRAY_OVERHEAD = 1024  # bytes at most, of the headers that come with each array
 _DTYPES = ("<f2", "<f4", "<f8", "<i8", "|u1", "|b1")
 
 
@@ -59,8 +60,10 @@ class FileKind:
     def write(self, path: PathLike, value: object, *, durable: bool = True) -> None:
         arrays: dict[str, Any] = {}
         header = json.dumps({"kinelex": self.name, "format": self.format, "value": _plain(value, self.name, arrays)})
-        if sum(array.nbytes + 1024 for array in arrays.values()) + len(header) > self.most_bytes:
+        if sum(array.nbytes + _ARRAY_OVERHEAD for array in arrays.values()) + len(header) > self.most_bytes:
             raise OutputError(f"cannot write {path}: it would be past the limit of {self.most_bytes / 2**20:.0f} MB")
+        if len(header) + _ARRAY_OVERHEAD > _MAX_JSON:
+            raise OutputError(f"cannot write {path}: it lists too much for one file; divide it among several")
         with atomic_path(path, durable=durable) as scratch, scratch.open("wb") as file:
             np.savez(file, json=np.frombuffer(header.encode(), np.uint8), **arrays)
 

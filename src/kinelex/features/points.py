@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kinelex._utils.archive import stored
-from kinelex._utils.validation import require, require_number, require_shape
+from kinelex._utils.validation import as_names, require, require_choice, require_number, require_shape
 from kinelex.errors import DataError
 from kinelex.features.base import Extractor
 from kinelex.types import Array, Clip, PathLike, as_clip
@@ -130,17 +130,20 @@ class Features:
         low, high = np.searchsorted(self.time, [start - 1e-6, end - 1e-6])
         return replace(self.take(slice(low, high)), start=max(start, self.start), end=min(end, self.end))
 
-    def descriptors(self, names: Sequence[str] | None = None) -> Array:
+    def descriptors(self, names: str | Sequence[str] | None = None) -> Array:
         """The chosen channels side by side, as `float32`. For interest points, HOG and HOF as `stipdet` has them."""
         joined = self._side_by_side(names)
         return self.settings.rooted(joined) if joined.dtype == np.uint8 else joined
 
-    def rooted(self, names: Sequence[str] | None = None) -> Array:
+    def rooted(self, names: str | Sequence[str] | None = None) -> Array:
         """The same after scaling each channel to sum 1 and taking square roots, so each has unit length."""
         return self.settings.rooted(self._side_by_side(names))
 
-    def _side_by_side(self, names: Sequence[str] | None) -> Array:
-        return np.concatenate([self.channels[name] for name in names or self.channels], axis=1)
+    def _side_by_side(self, names: str | Sequence[str] | None) -> Array:
+        chosen = as_names("channels", names) or list(self.channels)
+        for name in chosen:
+            require_choice("a channel", name, list(self.channels))
+        return np.concatenate([self.channels[name] for name in chosen], axis=1)
 
 
 Video = Clip | Features

@@ -138,7 +138,7 @@ BY_NAME: dict[str, type[Dense | Stip]] = {"dense": Dense, "stip": Stip}  # those
 
 def as_extractor(features: str | Extractor) -> Extractor:
     """A name is short for that extractor's defaults."""
-    if isinstance(features, Extractor):
+    if isinstance(features, Extractor) and not isinstance(features, type):
         return features
     require(
         isinstance(features, str) and features in BY_NAME,

@@ -61,12 +61,15 @@ class Planner:
 
 def seekable_lengths(clips: Sequence[Clip]) -> list[float]:
     """The seconds that each clip's video claims to last, or 0 where it can only be read from its beginning."""
-    lengths: dict[object, float] = {}
-    for clip in clips:
-        if (key := clip.path or id(clip.source)) not in lengths:
-            try:
-                claimed = header(clip)
-                lengths[key] = (claimed.duration or 0.0) if claimed.seekable else 0.0
-            except VideoError:  # reading it will say why
-                lengths[key] = 0.0
-    return [lengths[clip.path or id(clip.source)] for clip in clips]
+    keys = [(clip.path or id(clip.source), clip.fps) for clip in clips]
+    distinct = dict(zip(keys, clips, strict=True))
+    lengths = {key: _seekable_length(clip) for key, clip in distinct.items()}
+    return [lengths[key] for key in keys]
+
+
+def _seekable_length(clip: Clip) -> float:
+    try:
+        claimed = header(clip)
+    except VideoError:  # reading it will say why
+        return 0.0
+    return (claimed.duration or 0.0) if claimed.seekable else 0.0

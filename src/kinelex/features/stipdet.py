@@ -8,6 +8,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 import numpy as np
 
 from kinelex._utils.files import atomic_path
+from kinelex._utils.validation import require_number
 from kinelex.errors import DataError
 from kinelex.features.points import Features, no_points
 from kinelex.features.settings import Stip
@@ -26,7 +27,7 @@ def write_stipdet(path: PathLike, videos: Iterable[Features]) -> None:
         for features in videos:
             if features.kind != "stip":
                 raise DataError(f"{path}: stipdet text holds interest points only; write dense features as .npz")
-            print("#", " ".join(PurePath(features.name).stem.splitlines()), file=file)
+            print("#", _short_name(features.name), file=file)
             places = np.column_stack([features.position, np.round(features.time * features.rate)])
             size = (features.height, features.width, max(round(features.end * features.rate), 1))
             rows = [
@@ -39,8 +40,16 @@ def write_stipdet(path: PathLike, videos: Iterable[Features]) -> None:
             np.savetxt(file, np.column_stack(rows), fmt=["%.6g"] * 4 + ["%d"] * 3 + ["%.6g"] * 164)
 
 
+def _short_name(name: str) -> str:
+    """On one line, without the video's folder and extension, but with its subject."""
+    subject = re.search(r" \[[^][]*\]\Z", name)
+    cut = subject.start() if subject else len(name)
+    return " ".join((PurePath(name[:cut]).stem + name[cut:]).splitlines())
+
+
 def read_stipdet(path: PathLike, fps: float = 25.0) -> list[Features]:
     """One `Features` for each video in the file. The text counts frames, which `fps` turns into seconds."""
+    require_number("fps", fps, 1e-3, 1e5)
     videos: list[tuple[str, list[Array]]] = []
     try:
         with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
