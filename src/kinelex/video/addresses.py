@@ -5,11 +5,9 @@ from urllib.parse import quote
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _HOST = re.compile(r"(?:\[[^]]*\]|[^:@/?#]*)(?::[0-9]+)?(?:[/?#]|$)")
-_SECRETS = (
-    r"(?:://|^(?!.*://)(?=[^\s/]*:[^\\/]))(.*)@",  # a user and password, also where the scheme was forgotten
-    r"[?&;][^=&;\s]*=([^&\s]*)",
-    r"(?:pass(?:word|wd)?|pwd)=([^&\s]*)",  # some cameras take it in the path
-)
+_LOGIN = r"(?:://|^(?!.*://)(?=[^\s/]*:[^\\/]))(.*)@"  # a user and password, also where the scheme was forgotten
+_QUERY_VALUE = r"[?&;][^=&;\s]*=([^&\s]*)"
+_NAMED_PASSWORD = r"(?:pass(?:word|wd)?|pwd)=([^&\s]*)"  # some cameras take it in the path
 
 
 def is_url(source: str) -> bool:
@@ -30,8 +28,10 @@ def escaped(url: str) -> str:
 
 def redacted(text: str) -> str:
     """The text with the user, password and query values of any URL in it hidden."""
+    patterns = [_LOGIN, _NAMED_PASSWORD]
+    if "://" in text:
+        patterns.append(_QUERY_VALUE)
     # All patterns look at the original: a password may hold what ends another pattern's match.
-    patterns = _SECRETS if "://" in text else _SECRETS[::2]
     spans = sorted(found.span(1) for pattern in patterns for found in re.finditer(pattern, text, re.I | re.S))
     shown, at = "", 0
     for start, end in spans:

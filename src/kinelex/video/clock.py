@@ -1,6 +1,6 @@
 """From timestamps to seconds."""
 
-LONGEST_PAUSE = 3600.0  # a longer jump in the timestamps is a clock being set, not time passing
+_LONGEST_PAUSE = 3600.0  # a longer jump in the timestamps is a clock being set, not time passing
 
 
 class Clock:
@@ -10,7 +10,7 @@ class Clock:
     """
 
     def __init__(self, interval: float) -> None:
-        self.interval, self.longest_pause = interval, LONGEST_PAUSE
+        self.interval, self.longest_pause = interval, _LONGEST_PAUSE
         self.file_start: float | None = None
         self.origin: float | None = None
         self.last: float | None = None
@@ -26,12 +26,13 @@ class Clock:
         if stamp is None:
             time = expected
         else:
-            if self.origin is None or (
-                self.last is not None and not -1.0 < stamp - self.origin - self.last < self.longest_pause
-            ):
+            if self.origin is None or self._is_reset(stamp - self.origin):
                 self.origin = stamp - expected
             time = stamp - self.origin
             if self.last is not None and time <= self.last:
                 time = self.last + 1e-4
         self.last = time
         return time
+
+    def _is_reset(self, time: float) -> bool:
+        return self.last is not None and not -1.0 < time - self.last < self.longest_pause

@@ -10,7 +10,7 @@ from kinelex.errors import VideoError
 from kinelex.types import Array, Clip
 from kinelex.video.opening import open_source
 from kinelex.video.painting import Painter
-from kinelex.video.source import Picture, Source, View
+from kinelex.video.source import Picture, Source, View, known_rate
 
 _SNAP = 0.05  # of a frame; containers round timestamps
 
@@ -33,17 +33,17 @@ def colour_frames(clip: Clip, rows: int, rate: float, *, head_up: bool = False) 
 
 def _shown(source: Source, clip: Clip, rate: float) -> Iterator[Picture]:
     """The picture that a player would have on screen at each tick."""
-    if source.rate is None:
-        raise VideoError(f"{clip.name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)")
-    start, index, slack = clip.start or 0.0, 0, _SNAP / max(rate, source.rate)
+    source_rate = known_rate(source.name, source.rate)
+    start, end = clip.start or 0.0, clip.end or math.inf
+    index, slack = 0, _SNAP / max(rate, source_rate)
     pictures = source.pictures(start)
     current = next(pictures, None)
     while current is not None:
         following = next(pictures, None)
-        until = following.time if following else current.time + 1 / source.rate
+        until = following.time if following else current.time + 1 / source_rate
         while start + index / rate < until - slack:
             yield current
             index += 1
-            if start + index / rate >= (clip.end or math.inf) - slack:
+            if start + index / rate >= end - slack:
                 return
         current = following

@@ -32,6 +32,11 @@ def open_container(address: Any, protocols: str, options: dict[str, str] | None 
     return container
 
 
+def is_end(packet: Any) -> bool:
+    """Whether this is the empty packet that PyAV gives after a stream's last."""
+    return not packet.size and packet.pts is None and packet.dts is None and packet.pos is None
+
+
 class Decoder:
     """The best video stream of an open container, decoded well enough for every one of `views`."""
 
@@ -75,8 +80,8 @@ class Decoder:
         for packet in self._container.demux(self._stream):
             if packet.size:
                 yield packet
-            elif packet.pts is packet.dts is packet.pos is None:
-                return  # the end; asked for more, PyAV 18 trips over any stream that appeared partway
+            elif is_end(packet):
+                return  # asked for more, PyAV 18 trips over any stream that appeared partway
 
     def _stamp(self, frame: av.VideoFrame) -> float | None:
         ticks = frame.dts if self._by_arrival else frame.pts

@@ -35,7 +35,10 @@ def _flv_chunk(head: bytes) -> _Chunk | None:
 
 
 def _matroska_chunk(head: bytes) -> _Chunk | None:
-    if not (found := _ELEMENT.match(head)) or not any(head[(at := found.end()) : at + 1]):
+    if not (found := _ELEMENT.match(head)):
+        return None
+    at = found.end()  # of the length, whose leading zeros say how many bytes it takes
+    if at == len(head) or head[at] == 0:
         return None
     width = 9 - head[at].bit_length()
     unknown = (1 << 7 * width) - 1  # all ones: written live
@@ -67,13 +70,22 @@ class Integrity:
         if self._parse is None or position is None or 0 < self._end <= position:  # trailing bytes may hold old frames
             return True
         if self._before is None:
-            if self._is_first:
-                self._at, self._is_first = self._walk(0, position, leap=True), False
-            elif self._at is not None:
-                self._at = self._walk(self._at, position)
-                return self._at is not None
+            return self._leads_past(position)
+        return self._leads_to_chunk(position - self._before)
+
+    def _leads_past(self, position: int) -> bool:
+        """Where a packet's own chunk cannot be found from its position, the chain is followed from the file's start."""
+        if self._is_first:
+            self._at, self._is_first = self._walk(0, position, leap=True), False
             return True
-        at, own = self._at, position - self._before
+        if self._at is None:
+            return True
+        self._at = self._walk(self._at, position)
+        return self._at is not None
+
+    def _leads_to_chunk(self, own: int) -> bool:
+        assert self._parse is not None
+        at = self._at
         self._at = own if own >= 0 and self._parse(self._read(own, 16)) else None
         if at is None or self._at is None or own <= at:
             return True

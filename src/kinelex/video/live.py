@@ -25,8 +25,6 @@ from kinelex.video.resampling import Batch, FrameBlock, resample
 from kinelex.video.source import Picture, View
 from kinelex.video.stream import LiveDecoder
 
-__all__ = ["Gap", "LiveFrames", "is_live", "redacted"]
-
 _BACKLOG = 6  # rounds of blocks that may wait; no more are ever held
 _MOST_LATE = 2.5  # seconds past its due time for which a round may wait to join them
 _SHORTEST_GAP = 1.0  # seconds; over a shorter pause the picture holds
@@ -115,7 +113,8 @@ class LiveFrames:
             read_before = self._read
             problem = self._read_connection()
             may_resume = self._decoder is not None and self._decoder.may_resume and not problem
-            if self._read > read_before:
+            gave_frames = self._read > read_before
+            if gave_frames:
                 failures, silent_since = 0, time.monotonic()
             if not may_resume:
                 self._disconnect()
@@ -126,12 +125,13 @@ class LiveFrames:
                     if problem:
                         raise VideoError(problem)
                     return
-            if self._read > read_before:
+            if gave_frames:
                 self._put(None)
             if time.monotonic() - silent_since >= self._reconnect_for:
                 raise VideoError(f"{self.name}: dropped at {self._next / self._rate:.2f} s and did not come back")
             time.sleep(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
-            failures += not may_resume
+            if not may_resume:
+                failures += 1
 
     def _connect(self) -> LiveDecoder:
         connection = connect(self._source, self._clip.fps, self._certificate)
@@ -175,8 +175,8 @@ class LiveFrames:
                 return
             if (step := picture.time - self._latest) < 1e-5:
                 continue
-            if step > max(_SHORTEST_GAP, 3 * statistics.median_low(steps)):
-                pauses += not decoder.is_file
+            if not decoder.is_file and step > max(_SHORTEST_GAP, 3 * statistics.median_low(steps)):
+                pauses += 1
             if decoder.skips > skips:
                 self._is_behind, skips = True, decoder.skips
             steps.append(step)

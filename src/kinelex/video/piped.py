@@ -29,8 +29,9 @@ def standard_input() -> IO[bytes] | io.RawIOBase:
     """An ordinary MP4 has its index at the end, and nothing in it can be decoded before. It is stored for a while."""
     head = box = _read(8)
     while box[4:] in _BEFORE_CONTENT and 8 <= (length := int.from_bytes(box[:4])) <= _LARGEST_BOX:
-        head += _read(length - 8)
-        head += (box := _read(8))
+        content = _read(length - 8)
+        box = _read(8)
+        head += content + box
     if box[4:] != b"mdat":
         return _Pipe(head)
     try:

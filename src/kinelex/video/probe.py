@@ -8,7 +8,7 @@ import numpy as np
 from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.types import Array, Clip, PathLike, as_clip
 from kinelex.video.opening import open_source
-from kinelex.video.source import Picture, Source
+from kinelex.video.source import Picture, Source, known_rate
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,7 @@ def probe(video: Clip | PathLike) -> VideoInfo:
 def frame_edges(video: Clip | PathLike) -> Array:
     """When each frame appears, and last when the final one ends. A damaged video counts up to its damage."""
     with closing(open_source(as_clip(video))) as source:
-        if source.rate is None:
-            raise VideoError(f"{source.name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)")
-        interval = 1 / source.rate
+        interval = 1 / known_rate(source.name, source.rate)
         times = source.stored_times()
     if times is None:
         times = []

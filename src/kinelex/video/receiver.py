@@ -14,6 +14,7 @@ import av
 from av.container import InputContainer
 
 from kinelex.errors import VideoError
+from kinelex.video.decoder import is_end
 
 MOST_BYTES = 64 * 2**20  # that may wait
 _PACKET_BYTES = 500  # that a packet takes besides its data
@@ -95,8 +96,7 @@ class Receiver:
         while not self._is_closed:
             try:
                 for packet in self._container.demux():  # of all streams, or sound alone would keep this from returning
-                    is_end = not packet.size and packet.pts is packet.dts is packet.pos is None
-                    if is_end or self._is_closed:
+                    if is_end(packet) or self._is_closed:
                         return
                     if packet.size and packet.stream_index == self._stream_index:
                         yield packet

@@ -13,7 +13,7 @@ from kinelex.errors import DamagedVideoError, VideoError
 from kinelex.types import Array, Clip
 from kinelex.video.boxes import BoxCutter, cutter
 from kinelex.video.resize import Resizer
-from kinelex.video.source import Layout, Picture, View
+from kinelex.video.source import Layout, Picture, View, known_rate
 
 if TYPE_CHECKING:
     from kinelex.subjects.focus import Focus
@@ -62,16 +62,15 @@ class _Playable(Protocol):
 
 def resample(source: _Playable, clip: Clip, views: Mapping[int, View]) -> Iterator[Batch]:
     """The blocks that end on each frame. They end on multiples of their length, wherever reading began."""
-    if source.rate is None:
-        raise VideoError(f"{source.name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)")
+    source_rate = known_rate(source.name, source.rate)
     _keep_freed_memory()
     by_rate: dict[float, dict[int, View]] = {}
     for index, view in views.items():
-        by_rate.setdefault(view.rate or source.rate, {})[index] = view
+        by_rate.setdefault(view.rate or source_rate, {})[index] = view
     resamplers = [_Resampler(source, clip, rate, own) for rate, own in by_rate.items()]
     damage = None
     try:
-        yield from _play(source, 1 / source.rate, clip, resamplers)
+        yield from _play(source, 1 / source_rate, clip, resamplers)
     except DamagedVideoError as error:
         damage = error
     unfinished = [item for resampler in resamplers for item in resampler.flush()]

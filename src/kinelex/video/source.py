@@ -90,6 +90,12 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
+def known_rate(name: str, rate: float | None) -> float:
+    if rate is None:
+        raise VideoError(f"{name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)")
+    return rate
+
+
 def check_size(name: str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise VideoError(f"{name}: frames of {width}×{height} are {TOO_LARGE}")

@@ -59,8 +59,10 @@ class LiveDecoder(Decoder):
         yield from self._decoded(None)
         if self._format.startswith("mov") and self._clock.last is None:
             raise self._damage("its index comes after its frames, and the server cannot go back; download it first")
-        if cause := self._receiver.error if self._receiver.has_ended else "it fell silent":
-            raise self._damage(cause)
+        if not self._receiver.has_ended:
+            raise self._damage("it fell silent")
+        if self._receiver.error:
+            raise self._damage(self._receiver.error)
         if self._is_cut_off():
             raise self._damage("it is shorter than its header declares")
 
