@@ -6,6 +6,7 @@ Optical flow divides a change by a gradient, so on a smooth wall one grey level 
 import numpy as np
 
 from kinelex._utils.jit import kernel
+from kinelex.features.contours import dilated
 from kinelex.features.histograms import STEP
 from kinelex.types import Array
 
@@ -28,13 +29,7 @@ def without_ticks(changed: Array) -> Array:
 
     A digit changes at once, near the top or the bottom. What moves also changes a cell nearby, a step before or after.
     """
-    adjacent = changed[:-2] | changed[2:]
-    tall = adjacent.copy()
-    tall[:, 1:] |= adjacent[:, :-1]
-    tall[:, :-1] |= adjacent[:, 1:]
-    believed = tall.copy()
-    believed[:, :, 1:] |= tall[:, :, :-1]
-    believed[:, :, :-1] |= tall[:, :, 1:]
+    believed = dilated(changed[:-2] | changed[2:])
     margin = round(_CAPTION_SHARE * changed.shape[1])
     believed[:, margin:-margin] = True
     return np.asarray(changed[1:-1] & believed)

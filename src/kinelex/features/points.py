@@ -77,15 +77,19 @@ class Features:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*(getattr(self, name) for name in _COLUMNS), *self.channels.values()))
+        return sum(array.nbytes for array in self._arrays().values())
+
+    def _arrays(self) -> dict[str, Array]:
+        """All that have a row for each point."""
+        return {name: getattr(self, name) for name in _COLUMNS} | self.channels
 
     def check(self) -> None:
         """Refuse features, such as those from a file, whose parts do not fit together."""
         require(isinstance(self.settings, Extractor) and isinstance(self.name, str), "unknown extractor or name")
-        model = no_points(self.settings, self.height, self.width, self.rate)
-        require(list(self.channels) == list(model.channels), "the channels are not the extractor's")
-        columns = [(name, getattr(self, name), getattr(model, name)) for name in _COLUMNS]
-        for name, array, empty in (*columns, *((n, self.channels[n], e) for n, e in model.channels.items())):
+        blank = no_points(self.settings, self.height, self.width, self.rate)
+        require(list(self.channels) == list(blank.channels), "the channels are not the extractor's")
+        for name, array in self._arrays().items():
+            empty = blank._arrays()[name]
             require_shape(name, array, (len(self), *empty.shape[1:]), empty.dtype.type)
             require(name == "offset" or array.min(initial=0) >= 0, f"{name} has negative values")
         for name in ("height", "width", "rate"):
@@ -103,17 +107,12 @@ class Features:
             raise DataError(f"{name} has {self.kind} features, where {wanted.kind} are needed")
         own = asdict(self.settings) if self.stated else {}  # type: ignore[call-overload]
         own |= {"size": own.get("size") or self.height, "rate": self.rate}
-        differing = {
-            key: value
-            for key, value in asdict(wanted).items()  # type: ignore[call-overload]
-            if key in own
-            and key not in _MENDING
-            and value is not None
-            and not math.isclose(value, own[key], rel_tol=1e-3)
-        }
+        asked = asdict(wanted)  # type: ignore[call-overload]
+        compared = [key for key in asked if key in own and key not in _MENDING and asked[key] is not None]
+        differing = [key for key in compared if not math.isclose(asked[key], own[key], rel_tol=1e-3)]
         if differing:
             has = ", ".join(f"{key}={own[key]}" for key in differing)
-            needs = ", ".join(f"{key}={value}" for key, value in differing.items())
+            needs = ", ".join(f"{key}={asked[key]}" for key in differing)
             raise DataError(
                 f"{name} has features extracted with {has}, where {needs} are needed; "
                 "extract them again with those settings, or give the video itself"

@@ -1,7 +1,7 @@
 """The extractors of motion. Their kernels are imported only when frames arrive, which keeps `--help` quick."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 import numpy as np
 
@@ -144,4 +144,4 @@ def as_extractor(features: str | Extractor) -> Extractor:
         isinstance(features, str) and features in BY_NAME,
         f"features must be 'stip', 'dense', Stip(...) or Dense(...), not {features!r}",
     )
-    return BY_NAME[features]()
+    return BY_NAME[cast(str, features)]()

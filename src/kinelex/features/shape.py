@@ -17,7 +17,7 @@ from kinelex.features.base import Overview
 from kinelex.features.contrast import contrast
 from kinelex.features.points import Features
 from kinelex.features.scene import Scene, Sight
-from kinelex.features.settings import check_frames
+from kinelex.features.settings import USUAL_RATE, check_frames
 from kinelex.types import Array
 from kinelex.video import FrameBlock
 
@@ -40,7 +40,7 @@ class Shape:
     """
 
     size: int | None = 120
-    rate: float | None = 25.0
+    rate: float | None = USUAL_RATE
     light: bool = True
     framing: str = "region"
 

@@ -138,22 +138,25 @@ class _Detector:
 
     def advance(self, gain: float, ended: bool) -> Iterator[Features]:
         stride, newest = self._stride, self._fields[0].stop
-        start, stop = self._lx.stop, self._samples_before(newest - (0 if ended else len(self._derive) // 2))
-        if (stop := min(stop, start + self._batch // stride)) > start:
-            self._differentiate(start, stop)
-        is_whole = ended and self._products.stop == self._samples_before(newest)
-        start, stop = (
-            self._tensors.stop,
-            newest if is_whole else stride * self._products.stop - len(self._integrate) // 2,
-        )
-        if (stop := min(stop, start + self._batch)) > start:
-            self._integrate_tensor(start, stop, gain)
-        is_whole = ended and self._tensors.stop == newest
-        start, stop = self._searched, self._tensors.stop - (not is_whole)
-        if stop > start:
-            self._search(start, stop, gain)
-        start, stop = self.described, self._tensors.stop - (0 if is_whole else stride * self._half_patch)
-        if stop > start:
+
+        derivable = self._samples_before(newest if ended else newest - len(self._derive) // 2)
+        stop = min(derivable, self._lx.stop + self._batch // stride)
+        if stop > self._lx.stop:
+            self._differentiate(self._lx.stop, stop)
+
+        has_all_products = ended and self._products.stop == self._samples_before(newest)
+        integrable = newest if has_all_products else stride * self._products.stop - len(self._integrate) // 2
+        stop = min(integrable, self._tensors.stop + self._batch)
+        if stop > self._tensors.stop:
+            self._integrate_tensor(self._tensors.stop, stop, gain)
+
+        has_all_tensors = ended and self._tensors.stop == newest
+        stop = newest if has_all_tensors else self._tensors.stop - 1
+        if stop > self._searched:
+            self._search(self._searched, stop, gain)
+
+        stop = newest if has_all_tensors else self._tensors.stop - stride * self._half_patch
+        if stop > self.described:
             self.described = stop
             ready = int(np.searchsorted(self._points[:, 0], stop))
             if ready:

@@ -17,6 +17,8 @@ from kinelex.types import Array, PathLike
 _HEADER = "# point-type y-norm x-norm t-norm y x t sigma2 tau2 dscr-hog(72) dscr-hof(90)"
 _HARRIS = 5
 _VERSION_2, _VERSION_1 = 171, 169  # values in a row
+_HOF = Stip.channels["hof"]
+_DESCRIPTOR = Stip.channels["hog"] + _HOF  # values, which end a row
 _SOURCE = re.compile(r'source: *"(.*)" +frame-width: *(\d{1,6}) +frame-height: *(\d{1,6})\b.*')  # version 1.0
 
 
@@ -37,7 +39,7 @@ def write_stipdet(path: PathLike, videos: Iterable[Features]) -> None:
                 features.scale,
                 features.descriptors(),
             ]
-            np.savetxt(file, np.column_stack(rows), fmt=["%.6g"] * 4 + ["%d"] * 3 + ["%.6g"] * 164)
+            np.savetxt(file, np.column_stack(rows), fmt=["%.6g"] * 4 + ["%d"] * 3 + ["%.6g"] * (2 + _DESCRIPTOR))
 
 
 def _short_name(name: str) -> str:
@@ -75,7 +77,7 @@ def _row(line: str, earlier: list[Array], where: str) -> Array:
     if len(row) not in ([len(earlier[0])] if earlier else (_VERSION_2, _VERSION_1)):
         raise DataError(f"{where}: {len(row)} values; a point with HOG and HOF has 171 (version 2.0) or 169 (1.0)")
     places = row[4:9] if len(row) == _VERSION_2 else row[1:6]
-    if not (np.abs(row) < 1e9).all() or min(row[-162:].min(), places.min()) < 0:
+    if not (np.abs(row) < 1e9).all() or min(row[-_DESCRIPTOR:].min(), places.min()) < 0:
         raise DataError(f"{where}: a value is negative or out of range")
     return row
 
@@ -85,11 +87,12 @@ def _features(name: str, rows: list[Array], fps: float) -> Features:
     is_newer = table.shape[1] == _VERSION_2
     table = table[np.argsort(table[:, 6 if is_newer else 3], kind="stable")]
     places, scale = (table[:, 4:7], table[:, 7:9]) if is_newer else (table[:, [2, 1, 3]], table[:, 4:6])
+    hog, hof = table[:, -_DESCRIPTOR:-_HOF], table[:, -_HOF:]
     size = places.max(axis=0, initial=0) + 1  # at least
     if source := _SOURCE.fullmatch(name):
         name = PureWindowsPath(source[1]).stem
         size[:2] = np.maximum(size[:2], (int(source[3]), int(source[2])))
-    if is_newer and len(table):
+    if is_newer and len(table):  # each place is also given as a fraction of the size
         fractions = table[:, 1:4].sum(axis=0)
         size = np.maximum(size, np.round((places - 1).sum(axis=0) / np.where(fractions > 1e-6, fractions, np.inf)))
     return replace(
@@ -99,7 +102,7 @@ def _features(name: str, rows: list[Array], fps: float) -> Features:
         scale=scale.astype(np.float32),
         strength=np.ones(len(table), np.float32),
         offset=np.zeros((len(table), 2), np.float32),
-        channels={"hog": table[:, -162:-90].astype(np.float32), "hof": table[:, -90:].astype(np.float32)},
+        channels={"hog": hog.astype(np.float32), "hof": hof.astype(np.float32)},
         end=float(size[2] / fps),
         name=name,
         stated=False,

@@ -58,16 +58,10 @@ def extract_feeds(
 ) -> Iterator[tuple[int, Features]]:
     """The same from blocks of `views_of(feeds)`. A damaged video gives all up to the damage, which is then raised."""
     views = dict.fromkeys(feed.view for feed in feeds)
-    branches: list[list[_Branch]] = [[] for _ in views]
-    for number, view in enumerate(views):
-        for light in (False, True):
-            own = {
-                i: feed.extractor for i, feed in enumerate(feeds) if (feed.view, feed.extractor.light) == (view, light)
-            }
-            if own:
-                branches[number].append(
-                    _Branch(own, light, partial(_own_overview, overviews, number) if overviews else None)
-                )
+    branches = [
+        _branches(feeds, view, partial(_own_overview, overviews, number) if overviews else None)
+        for number, view in enumerate(views)
+    ]
     damage = None
     try:
         for number, block in blocks:
@@ -86,11 +80,22 @@ def _own_overview(overviews: Callable[[], list[Array]], number: int) -> Array:
     return overviews()[number]
 
 
+def _branches(feeds: Sequence[Feed], view: View, own_overview: Overview | None) -> list["_Branch"]:
+    """A view's extractors: those that take its light as it is, and those that take it evened out."""
+    extractors = {index: feed.extractor for index, feed in enumerate(feeds) if feed.view == view}
+    branches = []
+    for light in (False, True):
+        alike = {index: extractor for index, extractor in extractors.items() if extractor.light == light}
+        if alike:
+            branches.append(_Branch(alike, light, own_overview))
+    return branches
+
+
 class _Branch:
     """The extractors that take the very same frames, by their feed's index."""
 
-    def __init__(self, extractors: dict[int, Extractor], light: bool, frames_from_all_over: Overview | None) -> None:
-        self._extractors, self._overview = extractors, frames_from_all_over
+    def __init__(self, extractors: dict[int, Extractor], light: bool, own_overview: Overview | None) -> None:
+        self._extractors, self._overview = extractors, own_overview
         self._filter = LightFilter() if light else None
         self._extractions: dict[int, Extraction] = {}
         self._source_rate: float | None = None
