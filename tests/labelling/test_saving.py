@@ -191,3 +191,14 @@ def test_annotations_are_a_start_that_overwrites_nothing(labeller_of, footage, t
     assert sum(tally.bouts for tally in labeller.tallies().values()) == 15
     labeller.rename("mine", "Kick")
     assert (0, 1, "kick") in bouts(table) and "mine" not in labeller.behaviours
+
+
+def test_a_bout_with_times_between_frames_is_removed_whole(labeller_of, table, video):
+    table.write_text(f"path,start,end,label\n{video},{10 / 3},{14 / 3},walk\n")
+    labeller = labeller_of()
+    labeller.remove_bout(video, labeller.all_marks()[0][1].bouts[0])
+    labeller.add_bout(video, (1 / 30, 5 / 3, "walk"))
+    labeller.add_bout(video, (1, 2, "walk"), instead_of=(1 / 30, 5 / 3, "Walk"))
+    labeller.add_bout(video, (22 / 3, 22 / 3, "tap"))
+    labeller.remove_bout(video, (22 / 3, 22 / 3, "tap"))
+    assert bouts(table) == [(1, 2, "walk")]

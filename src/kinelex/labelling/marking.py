@@ -141,11 +141,12 @@ class Marker:
         start, end, _ = bouts[0]
         margin = _AROUND_A_POINT if start == end else 0.0
         watched = intersect([_rounded(start - margin, end + margin)], [(stretch.start, stretch.end)])
-        return self._edit_view(stretch.view, lambda marks: marks.replacing(instead_of, watched, bouts))
+        old = instead_of and self._as_stored(instead_of)
+        return self._edit_view(stretch.view, lambda marks: marks.replacing(old, watched, bouts))
 
     def remove_bout(self, clip: Clip | PathLike, bout: LabelledInterval) -> int | None:
         """Its time stays scored."""
-        return self._edit_view(self.stretch(clip).view, lambda marks: marks.replacing(bout, (), ()))
+        return self._edit_view(self.stretch(clip).view, lambda marks: marks.replacing(self._as_stored(bout), (), ()))
 
     def forget(self, clip: Clip | PathLike) -> int | None:
         """Make a clip's time unknown again."""
@@ -231,6 +232,11 @@ class Marker:
             if first < last or start == end:
                 inside.append((first, last, known[-1]))
         return inside
+
+    def _as_stored(self, bout: LabelledInterval) -> LabelledInterval:
+        """Removing a bout by its unrounded times would leave slivers, which the table shows as point events."""
+        start, end, label = bout
+        return *_rounded(start, end), spelled(label, self.behaviours)
 
     def _edit_view(self, view: OpenView, plan: Callable[[Marks], Iterable[Change]]) -> int | None:
         return self._edit(lambda: plan(self.store.marks(view.key)))

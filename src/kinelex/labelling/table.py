@@ -21,6 +21,7 @@ from kinelex.datasets.videos.locate import VideoFinder
 from kinelex.datasets.writing import link, write_csv
 from kinelex.errors import DataError
 from kinelex.labelling.marks import Change, ViewKey, cut
+from kinelex.labelling.views import DECIMALS
 from kinelex.types import Clip
 
 REVISION_COLUMN = "revision"
@@ -86,7 +87,7 @@ def _joins(row: Entry, new: Entry) -> bool:
 
 def _text(time: float) -> str:
     # Three decimals could be taken for thousands by a spreadsheet that writes decimal commas.
-    return "" if time == math.inf else f"{time:.4f}"
+    return "" if time == math.inf else f"{time:.{DECIMALS}f}"
 
 
 def read_table(path: Path) -> LabelTable:
@@ -115,7 +116,7 @@ def read_table(path: Path) -> LabelTable:
                 cells = tuple((heading, row.cell(column)) for column, heading in others.items() if row.cell(column))
                 table.usual.setdefault(view, tuple(cell for cell in cells if cell[0] in of_the_video))
                 rows = table.entries[view].setdefault(SCORED if is_scored(label) else label, [])
-                rows.append(Entry(start, end, cells))
+                rows.append(Entry(round(start, DECIMALS), round(end, DECIMALS), cells))
     revisions = Counter(text for row in sheet.rows if (text := row.cell(revision_column)).isdecimal())
     if revisions:
         table.revision = int(revisions.most_common(1)[0][0])
