@@ -202,3 +202,16 @@ def test_a_bout_with_times_between_frames_is_removed_whole(labeller_of, table, v
     labeller.add_bout(video, (22 / 3, 22 / 3, "tap"))
     labeller.remove_bout(video, (22 / 3, 22 / 3, "tap"))
     assert bouts(table) == [(1, 2, "walk")]
+
+
+def test_a_hunt_for_a_point_event_leaves_a_table_that_can_be_read(labeller_of, table, video):
+    labeller_of(labels=["tap", "walk"]).sort("tap", [(Clip(video, 2, 4), [(3, 3)])])
+    assert bouts(table) == [(3, 3, "tap")]
+    assert load_dataset(table).recordings[0].scored == ((2.5, 3.5),)
+
+
+def test_a_hunt_adds_nothing_to_time_that_was_scored_meanwhile(labeller_of, table, video):
+    labeller = labeller_of(labels=["wave", "walk"])
+    labeller_of().mark(Clip(video, 0, 3))
+    labeller.sort("wave", [(Clip(video, 1, 5), [(2, 4)])])
+    assert bouts(table) == [(3, 4, "wave")]

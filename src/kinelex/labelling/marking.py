@@ -7,7 +7,7 @@ from pathlib import Path
 from kinelex._utils.progress import warn
 from kinelex._utils.validation import require
 from kinelex.datasets.dataset import Dataset
-from kinelex.datasets.intervals import Interval, intersect, subtract, total
+from kinelex.datasets.intervals import Interval, Intervals, intersect, subtract, total
 from kinelex.datasets.problems import listed
 from kinelex.datasets.spelling import fold, tidy
 from kinelex.datasets.stamps import LabelledInterval
@@ -138,9 +138,7 @@ class Marker:
         bouts = self._inside(stretch, [bout])
         if not bouts:
             raise SettingError(f"the bout {bout} lies outside {stretch.view.clip.title}")
-        start, end, _ = bouts[0]
-        margin = _AROUND_A_POINT if start == end else 0.0
-        watched = intersect([_rounded(start - margin, end + margin)], [(stretch.start, stretch.end)])
+        watched = _watched_with(bouts, stretch)
         old = instead_of and self._as_stored(instead_of)
         return self._edit_view(stretch.view, lambda marks: marks.replacing(old, watched, bouts))
 
@@ -176,7 +174,7 @@ class Marker:
                 if is_alone:
                     yield from marks.filling(stretch.start, stretch.end, bouts)
                 else:
-                    yield from marks.watching([bout[:2] for bout in bouts], bouts)
+                    yield from marks.watching(_watched_with(bouts, stretch), marks.where_unknown(bouts))
                     yield from marks.adding(ABSENT + label, [(stretch.start, stretch.end)])
 
         return self._edit(plan)
@@ -246,6 +244,15 @@ class Marker:
         if edit is not None:
             self._edits.append(edit)
         return edit
+
+
+def _watched_with(bouts: Iterable[LabelledInterval], stretch: Stretch) -> Intervals:
+    """The time that counts as scored once these bouts are marked."""
+    watched = []
+    for start, end, _ in bouts:
+        margin = _AROUND_A_POINT if start == end else 0.0
+        watched.append(_rounded(start - margin, end + margin))
+    return intersect(watched, [(stretch.start, stretch.end)])
 
 
 def _rounded(start: float, end: float) -> Interval:
