@@ -29,6 +29,10 @@ def rows(table):
         return list(csv.DictReader(file))
 
 
+def full_disk(_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
 def test_the_table_is_ordinary_data(labeller_of, table, video):
     labeller = labeller_of()
     labeller.mark(Clip(video, 2, 6), [(1, 3, "=1+1"), (4, 4, "tap"), (5, 6, "Walk")])
@@ -125,13 +129,10 @@ def test_a_table_that_cannot_be_written_back_is_left_alone(labeller_of, table, v
 
 
 def test_a_full_disk_is_an_error_and_harms_nothing(labeller_of, table, video, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     labeller = labeller_of()
     labeller.mark(Clip(video, 0, 4), [(1, 2, "wave")])
     with monkeypatch.context() as patch, pytest.raises(OutputError, match="No space"):
-        patch.setattr(os, "fsync", full)
+        patch.setattr(os, "fsync", full_disk)
         labeller.mark(Clip(video, 0, 8), [(5, 6, "kick")])
     assert bouts(table) == labeller.all_marks()[0][1].bouts == [(1, 2, "wave")]
     labeller.mark(Clip(video, 8, 9), [(8, 9, "jump")])
@@ -215,3 +216,12 @@ def test_a_hunt_adds_nothing_to_time_that_was_scored_meanwhile(labeller_of, tabl
     labeller_of().mark(Clip(video, 0, 3))
     labeller.sort("wave", [(Clip(video, 1, 5), [(2, 4)])])
     assert bouts(table) == [(3, 4, "wave")]
+
+
+def test_a_first_label_is_saved_when_it_is_tried_again(labeller_of, table, video, monkeypatch):
+    labeller = labeller_of()
+    with monkeypatch.context() as patch, pytest.raises(OutputError, match="No space"):
+        patch.setattr(os, "fsync", full_disk)
+        labeller.mark(Clip(video, 0, 4), [(1, 2, "wave")], replace=False)
+    assert labeller.mark(Clip(video, 0, 4), [(1, 2, "wave")], replace=False)
+    assert bouts(table) == [(1, 2, "wave")]

@@ -77,13 +77,17 @@ class LabelStore:
             history.execute("INSERT INTO edits VALUES (?, ?)", (revision, json.dumps(changes)))
             self._apply(changes)
             self._revision = revision
-            self._write()
+            try:
+                self._write()
+            except OSError, OutputError:
+                self._apply(_undoing(changes))  # there may be no file from which to read the table again
+                raise
             return revision
 
     def undo(self, revision: int) -> None:
         with self._locked() as history:
             changes = _changes(history, revision - 1, revision)
-        self.edit(lambda: [change.undone() for change in reversed(changes)])
+        self.edit(lambda: _undoing(changes))
 
     def setting(self, name: str, default: Any) -> Any:
         return self._settings.get(name, default)
@@ -151,6 +155,10 @@ class LabelStore:
         self._table.revision = self._revision
         self._table.write(self.path, self._rates)
         self._content = self.path.read_bytes()
+
+
+def _undoing(changes: list[Change]) -> list[Change]:
+    return [change.undone() for change in reversed(changes)]
 
 
 def _changes(history: sqlite3.Connection, after: int, last: int) -> list[Change]:
