@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from kinelex import Clip, Labeller, load_dataset
 from kinelex.errors import DataError, OutputError, SettingError
+from kinelex.types import Crop
 
 
 @pytest.fixture(scope="module")
@@ -225,3 +226,22 @@ def test_a_first_label_is_saved_when_it_is_tried_again(labeller_of, table, video
         labeller.mark(Clip(video, 0, 4), [(1, 2, "wave")], replace=False)
     assert labeller.mark(Clip(video, 0, 4), [(1, 2, "wave")], replace=False)
     assert bouts(table) == [(1, 2, "wave")]
+
+
+def test_renaming_keeps_notes_and_may_change_only_the_case(labeller_of, table, video):
+    table.write_text(f"path,start,end,label,note\n{video},1,2,walk,sure\n{video},2,3,walk,limps\n")
+    labeller = labeller_of()
+    labeller.rename("walk", "run")
+    labeller.rename("run", "Run")
+    assert [(row["label"], row["note"]) for row in rows(table)] == [("Run", "sure"), ("Run", "limps")]
+    assert labeller.behaviours == ["Run"]
+
+
+def test_renaming_a_region_keeps_its_further_columns(labeller_of, table, video):
+    labeller, crop = labeller_of([video]), Crop(0, 0, 80, 80)
+    labeller.set_regions({"left": crop})
+    table.write_text(f'path,start,end,label,crop,subject,group,note\n{video},1,2,walk,"{crop}",left,litter 1,sure\n')
+    labeller.set_regions({"cage": crop})
+    labeller.add_bout(labeller.views[0].clip, (5, 6, "walk"))
+    assert {(row["subject"], row["group"]) for row in rows(table)} == {("cage", "litter 1")}
+    assert [row["note"] for row in rows(table)] == ["sure", "", ""]

@@ -99,14 +99,15 @@ class Marker:
         """In all the views that are open. Giving the name of another behaviour merges the two."""
         before = self.behaviours
         old = spelled(old, before)
-        new = spelled(new, before)
+        new = spelled(new, [name for name in before if name != old])
         if old == new:
             return None
 
         def plan() -> Iterable[Change]:
             for _, marks in self.all_marks():
                 yield from (Change(marks.view, old, *interval, adds=False) for interval in marks.of(old))
-                yield from marks.adding(new, marks.of(old))
+                for interval in marks.of(old):  # one by one, so that each row keeps its notes
+                    yield from marks.adding(new, [interval])
 
         edit = self._edit(plan)
         renamed = list(dict.fromkeys(new if name == old else name for name in before))

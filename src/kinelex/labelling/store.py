@@ -135,7 +135,7 @@ class LabelStore:
         # A table that vanishes while it is in use is written again.
         table = self._table if content is None else read_table(self.path)
         self._table, self._content, self._settings = table, content, settings
-        self._apply(change for change in _changes(history, self._revision, latest) if is_aside(change.label))
+        self._apply([change for change in _changes(history, self._revision, latest) if is_aside(change.label)])
         held = latest if table.revision is None else table.revision
         missed = [change for change in _changes(history, held, latest) if not is_aside(change.label)]
         self._apply(missed)
@@ -145,9 +145,9 @@ class LabelStore:
         if missed:
             warn(f"{self.path} was saved from an older copy, so the labels made since were put back")
 
-    def _apply(self, changes: Iterable[Change]) -> None:
-        for change in changes:
-            (self._asides if is_aside(change.label) else self._table).apply(change)
+    def _apply(self, changes: list[Change]) -> None:
+        self._asides.apply(change for change in changes if is_aside(change.label))
+        self._table.apply(change for change in changes if not is_aside(change.label))
         self._marks = {}
         self.version += 1
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -52,18 +52,26 @@ class LabelTable:
         by_label = self.entries.get(view, {})
         return {label: [(row.start, row.end) for row in rows] for label, rows in by_label.items() if rows}
 
-    def apply(self, change: Change) -> None:
-        """A new bout is joined with those that it touches, unless they carry notes."""
-        by_label = self.entries[change.view]
-        label = next((own for own in by_label if fold(own) == fold(change.label)), change.label)
-        rows = by_label.get(label, [])
-        rows = [Entry(*part, row.cells) for row in rows for part in cut((row.start, row.end), change)]
-        if change.adds:
-            new = Entry(change.start, change.end, self.usual.get(change.view, ()))
-            joined = [new, *(row for row in rows if _joins(row, new))]
-            rows = [row for row in rows if not _joins(row, new)]
-            rows.append(Entry(min(row.start for row in joined), max(row.end for row in joined), new.cells))
-        by_label[label] = sorted(rows)
+    def apply(self, changes: Iterable[Change]) -> None:
+        """A row that is removed and added again, under another label or name of its region, keeps its cells."""
+        removed: dict[object, list[tuple[ViewKey, Cells]]] = defaultdict(list)
+        for change in changes:
+            view, times = change.view, (change.start, change.end)
+            by_label = self.entries[view]
+            label = next((own for own in by_label if fold(own) == fold(change.label)), change.label)
+            before = by_label.pop(label, [])
+            rows = [Entry(*part, row.cells) for row in before for part in cut((row.start, row.end), change)]
+            in_same_place = removed[view.path, view.crop, times, label == SCORED]
+            if not change.adds:
+                in_same_place += [(view, row.cells) for row in before if (row.start, row.end) == times]
+            elif in_same_place:
+                old_view, cells = in_same_place.pop(0)
+                self.usual.setdefault(view, self.usual.get(old_view, ()))
+                rows = _with(rows, Entry(*times, cells))
+            else:
+                rows = _with(rows, Entry(*times, self.usual.get(view, ())))
+            if rows:
+                by_label[label] = sorted(rows)
 
     def write(self, path: Path, rates: Mapping[str, float]) -> None:
         """`rates` are those of the videos, by path, that were given one."""
@@ -78,6 +86,13 @@ class LabelTable:
         header = list(dict.fromkeys(["path", "start", "end", "label", *used, *self.headings, REVISION_COLUMN]))
         with without_spares():  # the page keeps an edit until it is saved
             write_csv(path, header, ([record.get(name, "") for name in header] for record in records))
+
+
+def _with(rows: list[Entry], new: Entry) -> list[Entry]:
+    """A new bout is joined with those that it touches, unless they carry other notes."""
+    joined = [new, *(row for row in rows if _joins(row, new))]
+    whole = Entry(min(row.start for row in joined), max(row.end for row in joined), new.cells)
+    return [*(row for row in rows if not _joins(row, new)), whole]
 
 
 def _joins(row: Entry, new: Entry) -> bool:
