@@ -148,3 +148,18 @@ def test_bouts_that_stretches_cut_off_are_not_taken_for_brief():
     in_stretches = Recording(Clip("a.mp4"), bouts, ((0, 3), (10, 13)))
     assert median_steps([in_stretches], ["cut", "whole"], 1.0).tolist() == [4, 1]
     assert median_steps([replace(in_stretches, scored=((1, 12),))], ["cut", "whole"], 1.0).tolist() == [2, 1]
+
+
+def test_a_part_of_a_video_has_only_its_own_bouts(labeller_of, days):
+    labeller_of().mark(days[0].clip, [(bout.start, bout.end, bout.label) for bout in days[0].bouts])
+    labeller = labeller_of([replace(days[0].clip, start=8, end=20)])
+    assert sum(tally.bouts for tally in labeller.tallies().values()) == 3
+    (finished,) = load_dataset(labeller.finish().events, accept_proposals=True).recordings
+    assert [(bout.start, bout.end) for bout in finished.bouts] == [(8, 10), (12, 15), (17, 20)]
+
+
+def test_of_two_parts_of_a_video_the_one_left_out_is_named(labeller_of, days):
+    first, second = (replace(days[0].clip, start=start, end=start + 5) for start in (0, 10))
+    (problem,) = labeller_of([first, second]).problems
+    assert "day1.mp4" in problem and "one part" in problem
+    assert not labeller_of([first, days[0].clip, days[0].clip]).problems

@@ -103,7 +103,7 @@ class Answers:
         guessed = guesser and guessed_bouts(guesser, stretch)
         start, step, curves = probability_curves(guesser, stretch, _CURVE_POINTS) if guesser else (0.0, 1.0, {})
         return {
-            "bouts": [(start, min(end, view.end), label) for start, end, label in marks.bouts if start <= view.end],
+            "bouts": marks.within(view.start, view.end).bouts,
             "unknown": subtract(footage, marks.known),
             "unsure": intersect(footage, subtract(marks.of(UNSURE), marks.known)),
             "proposals": marks.where_unknown(guessed or ()),

@@ -5,11 +5,10 @@ from statistics import median
 from typing import NamedTuple
 
 from kinelex.datasets.dataset import SCORED
-from kinelex.datasets.intervals import intersect, total
+from kinelex.datasets.intervals import total
 from kinelex.datasets.spelling import fold, tidy
 from kinelex.errors import SettingError
 from kinelex.labelling.marks import Marks, is_aside
-from kinelex.labelling.views import OpenView
 
 _LONGEST_NAME = 100
 
@@ -32,7 +31,7 @@ def spelled(name: object, known: Iterable[str]) -> str:
     return next((own for own in known if fold(own) == fold(text)), text)
 
 
-def tally(label: str, marks: Sequence[tuple[OpenView, Marks]]) -> Tally:
-    lengths = [min(end, view.end) - start for view, own in marks for start, end in own.of(label) if start <= view.end]
-    seconds = sum(total(intersect(own.of(label), [(view.start, view.end)])) for view, own in marks)
+def tally(label: str, marks: Sequence[Marks]) -> Tally:
+    lengths = [end - start for own in marks for start, end in own.of(label)]
+    seconds = sum(total(own.of(label)) for own in marks)
     return Tally(len(lengths), seconds, median(lengths or [0.0]))

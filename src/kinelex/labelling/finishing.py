@@ -38,7 +38,8 @@ def _of_view(event: Event, clip: Clip) -> Event:
 
 def _merged(timeline: Timeline, marks: Marks) -> list[tuple[Event, str]]:
     """A bout that runs out of the scored time is one event, so that scoring a part of it does not count it twice."""
-    parts = [(Event(start, min(end, timeline.end), label, 1.0), "person") for start, end, label in marks.bouts]
+    bouts = marks.within(timeline.clip.start or 0.0, timeline.end).bouts
+    parts = [(Event(start, end, label, 1.0), "person") for start, end, label in bouts]
     for event in timeline.events:
         for start, end in subtract([(event.start, event.end)], marks.known):
             is_sliver = end - start < min(timeline.step, event.end - event.start)

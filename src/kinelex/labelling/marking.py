@@ -84,7 +84,7 @@ class Marker:
         return list({fold(name): name for name in names}.values())
 
     def tallies(self) -> dict[str, Tally]:
-        marks = self.all_marks()
+        marks = [own.within(view.start, view.end) for view, own in self.all_marks()]
         return {label: tally(label, marks) for label in self.behaviours}
 
     def scored_seconds(self, view: OpenView) -> float:

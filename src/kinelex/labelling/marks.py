@@ -67,6 +67,15 @@ class Marks:
         """The time that is not to be suggested again."""
         return union(self.known, self.of(UNSURE))
 
+    def within(self, start: float, end: float) -> "Marks":
+        """Cut to this time. The table may hold more of a video than is open."""
+
+        def inside(intervals: Sequence[Interval]) -> list[Interval]:
+            parts = [(max(first, start), min(last, end), first == last) for first, last in intervals]
+            return [(first, last) for first, last, is_point in parts if first < last or (is_point and first == last)]
+
+        return Marks(self.view, {label: inside(own) for label, own in self.intervals.items()})
+
     def recording(self, clip: Clip) -> Recording:
         return Recording(clip, tuple(Bout(*bout) for bout in self.bouts), union(self.of(SCORED)))
 

@@ -64,10 +64,16 @@ def in_regions(clips: Iterable[Clip], regions: Mapping[str, Crop]) -> Iterator[C
 
 def open_views(clips: Iterable[Clip], table: Path) -> tuple[list[OpenView], list[str]]:
     """The views that can be read, and what is wrong with the others."""
-    by_key = {key_of(clip, table): clip for clip in clips}
+    keyed = [(key_of(clip, table), clip) for clip in clips]
+    by_key = dict(keyed)
     videos = {key.path: clip for key, clip in by_key.items()}
     infos = dict(zip(videos, map_threads(_info, list(videos.values())), strict=True))
-    views, problems = [], []
+    views = []
+    problems = [
+        f"{clip.title}: all but the last of its parts, since only one part of a video can be labelled; give it whole"
+        for key, clip in keyed
+        if not _covers(by_key[key], clip)
+    ]
     for key, clip in by_key.items():
         info, crop = infos[key.path], clip.crop
         if isinstance(info, VideoError):
@@ -84,6 +90,10 @@ def open_views(clips: Iterable[Clip], table: Path) -> tuple[list[OpenView], list
     if not views:
         raise VideoError("\n  ".join(["there is no video to label:", *problems]))
     return views, [f"Left out: {problem}" for problem in dict.fromkeys(problems)]
+
+
+def _covers(clip: Clip, other: Clip) -> bool:
+    return (clip.start or 0.0) <= (other.start or 0.0) and (other.end or math.inf) <= (clip.end or math.inf)
 
 
 def _info(clip: Clip) -> VideoInfo | VideoError:
