@@ -84,9 +84,8 @@ def _hidden(library: Library, tested: Sequence[Stretch], by_video: bool) -> dict
     margin = STRETCH_STEPS * library.step
     hidden: dict[object, list[Interval]] = defaultdict(list)
     for check in tested:
-        hidden[library.rows[check.view].identity] += (
-            ALL_TIME if by_video else [(check.start - margin, check.end + margin)]
-        )
+        video = library.rows[check.view].identity
+        hidden[video] += ALL_TIME if by_video else [(check.start - margin, check.end + margin)]
     return {view: hidden[library.rows[view].identity] for view in library.views}
 
 
@@ -99,8 +98,7 @@ def _half(view: OpenView, step: float, seed: int) -> Intervals:
 
 
 def _without(recording: Recording, time: Sequence[Interval]) -> Recording:
-    kept = subtract(ALL_TIME, time)
-    return _within(recording, kept) if time else recording
+    return _within(recording, subtract(ALL_TIME, time)) if time else recording
 
 
 def _within(recording: Recording, time: Intervals) -> Recording:
@@ -132,9 +130,7 @@ def _tallies(
         events = guesser.timeline_of(view, windows).events if guesser and windows else ()
         truth = _within(as_judged(recordings[view], view.end), ((start, end),))
         if total(truth.known):
-            own[:] = judge(
-                replace(truth, bouts=tuple(b for b in truth.bouts if b.end > b.start)), events, labels
-            ).seconds
+            own[:] = judge(truth, events, labels).seconds
     return tallies
 
 

@@ -111,7 +111,7 @@ class Answers:
         }
 
     def edit(self, request: Record) -> Record:
-        return {"edit": self._edit(request), "marks": self._labeller.store.version}
+        return {"edit": self._edit(request)}
 
     def _edit(self, request: Record) -> int | None:
         labeller = self._labeller
@@ -128,9 +128,8 @@ class Answers:
                     return labeller.remove_bout(clip, request["old"])
                 return labeller.add_bout(clip, request["bout"], instead_of=request.get("old"))
             case "sort":
-                return labeller.sort(
-                    request["label"], [(self._clip(own), own["shown"]) for own in request["candidates"]]
-                )
+                candidates = [(self._clip(own), own["shown"]) for own in request["candidates"]]
+                return labeller.sort(request["label"], candidates)
             case "undo":
                 labeller.undo(int(request["edit"]))
                 return None
@@ -160,7 +159,9 @@ class Answers:
     def accuracy(self, _: Record) -> Record:
         is_current = self._background.ask_for_accuracy()
         result = self._background.accuracy
-        record = result and asdict(result) | {"behaviours": [(n, asdict(own)) for n, own in result.behaviours.items()]}
+        record = asdict(result) if result else None
+        if record:  # as pairs, since JavaScript would reorder names that are numbers
+            record["behaviours"] = list(record["behaviours"].items())
         return {"current": is_current, "result": record, "fewest": FEWEST_CHECKS}
 
     def finish(self, _: Record) -> Record:

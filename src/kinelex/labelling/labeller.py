@@ -68,8 +68,14 @@ class Labeller(Marker):
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
-        self._settings = {"method": method, "size": size, "rate": rate, "random_state": random_state, "cache": cache}
-        self._settings["pretrained"] = pretrained
+        self._settings = {
+            "method": method,
+            "size": size,
+            "rate": rate,
+            "pretrained": pretrained,
+            "random_state": random_state,
+            "cache": cache,
+        }
         self._recipe, self.n_jobs = Recipe.of(self._settings), n_jobs
         self._given_model = None if model is None else load_model(model, pretrained)
         sources = videos if isinstance(videos, Iterable) and not isinstance(videos, str) else [videos]
@@ -117,7 +123,8 @@ class Labeller(Marker):
     def refit(self) -> None:
         """Bring the guesses up to date with the marks, in the footage that is encoded by now."""
         with self._fitting, using_jobs(self.n_jobs):
-            library = (state := self.state)[0]
+            state = self.state
+            library = state[0]
             if self._fitted_at == state or library.encoder is None:
                 return
             try:
@@ -125,7 +132,8 @@ class Labeller(Marker):
             except DataError:  # too few labels as yet
                 own = None
             if library is self.library:
-                self.fits += own is not self._own
+                if own is not self._own:
+                    self.fits += 1
                 self._own, self._fitted_at = own, state
 
     def _recordings(self, library: Library) -> dict[OpenView, Recording]:
@@ -144,8 +152,8 @@ class Labeller(Marker):
             return self._own
         tallies = self.tallies()
         labels = [spelled(label, tallies) for label in self._given.model.labels]
-        has_enough = all(tallies[label].bouts >= _ENOUGH_BOUTS for label in labels if label in tallies)
-        has_enough = has_enough or sum(map(self.scored_seconds, self.views)) >= _ENOUGH_SECONDS
+        has_bouts = all(tallies[label].bouts >= _ENOUGH_BOUTS for label in labels if label in tallies)
+        has_enough = has_bouts or sum(map(self.scored_seconds, self.views)) >= _ENOUGH_SECONDS
         return self._own if self._own and has_enough else self._given
 
     def _suggester(self) -> Suggester:

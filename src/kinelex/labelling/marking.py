@@ -63,11 +63,12 @@ class Marker:
         """Label these regions from now on, or with none the whole picture. One that is renamed keeps its labels."""
         require(all(name.strip() for name in regions), "each region needs a name")
         checked = {tidy(name or ""): crop for name, crop in parse_regions(regions)}
-        before = {view.key[:2]: view.key for view in self.views if self.regions and not view.clip.focus}
+        old_keys = [view.key for view in self.views if self.regions and not view.clip.focus]
+        by_place = {(key.path, key.crop): key for key in old_keys}
         open_views(in_regions(self._clips, checked), self.path)  # raises if none fits
         self.store.change_setting("regions", lambda _: [[name, list(crop)] for name, crop in checked.items()])
         self._open(checked)
-        renamed = [(before[key[:2]], key) for key in self._by_key if before.get(key[:2], key) != key]
+        renamed = [(old, new) for new in self._by_key if (old := by_place.get((new.path, new.crop), new)) != new]
         self.store.edit(lambda: [change for old, new in renamed for change in self.store.marks(old).moving_to(new)])
         self._note_other_views()
 
@@ -150,9 +151,7 @@ class Marker:
     def forget(self, clip: Clip | PathLike) -> int | None:
         """Make a clip's time unknown again."""
         view, start, end = self.stretch(clip)
-        return self._edit_view(
-            view, lambda own: [c for label in own.intervals for c in own.removing(label, start, end)]
-        )
+        return self._edit_view(view, lambda marks: marks.forgetting(start, end))
 
     def skip(self, clip: Clip | PathLike) -> int | None:
         """Say that one cannot tell. The time stays unknown, and is not suggested again."""

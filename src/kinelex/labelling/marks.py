@@ -91,6 +91,9 @@ class Marks:
         gone = [*intersect(self.of(label), [(start, end)]), *points]
         return [Change(self.view, label, *interval, adds=False) for interval in gone]
 
+    def forgetting(self, start: float, end: float) -> list[Change]:
+        return [change for label in self.intervals for change in self.removing(label, start, end)]
+
     def scoring(self, start: float, end: float, bouts: Sequence[LabelledInterval]) -> list[Change]:
         """The stretch is to hold these bouts and no others."""
         removals = [change for label in self.behaviours for change in self.removing(label, start, end)]

@@ -106,7 +106,9 @@ class Suggester:
     def _timelines(self, spans: Sequence[EncodedSpan]) -> list[tuple[OpenView, Timeline]]:
         if self._guesser is None:
             return []
-        places = [whole(span, self.library.step) for span in spans] or [Stretch(v, v.start, v.end) for v in self._marks]
+        places = [whole(span, self.library.step) for span in spans]
+        if not places:  # a given model has timelines before anything is encoded
+            places = [Stretch(view, view.start, view.end) for view in self._marks]
         found = ((view, own) for view, start, end in places for own in self._guesser.timelines(view, start, end))
         return list(dict.fromkeys(found))
 

@@ -1,4 +1,5 @@
-// A command is { label, keys, run, enabled?, primary?, quiet? }. The same list makes the buttons and reads the keys.
+// A command is { label or text(), run, keys?, title?, enabled?, repeats?, primary?, quiet? }.
+// The same list makes the buttons and reads the keys.
 
 import { element } from "./dom.js";
 

@@ -20,7 +20,7 @@ function isPlayable(view) {
   return playable.get(view.id);
 }
 
-export const frameAt = (view, time) => Math.floor(time * view.fps + SNAP);
+const frameAt = (view, time) => Math.floor(time * view.fps + SNAP);
 
 export class Player {
   /** With `rows`, only pieces of that height are used, which is lighter where many play at once. */

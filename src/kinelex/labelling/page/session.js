@@ -18,7 +18,7 @@ const COLOURS = [
 const BEHAVIOUR_KEYS = "123456789qweyudghjklcv";
 const POLL_MILLISECONDS = 600;
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor({ error, final }) {
     super(error);
     this.final = final;

@@ -98,13 +98,13 @@ export class Suggestions {
     this.isFilling = true;
     this.isStale = false;
     const onlyChecks = this.checksWanted > 0;
-    // Until the videos are encoded, suggestions are little better than random, so few are fetched.
     const count = Math.min(AHEAD + 1 - this.queue.length, onlyChecks ? this.checksWanted : AHEAD + 1);
     const avoid = [...this.queue, ...saving.stretches()].map(bare);
     const suggestions = await ask("suggest", { count, avoid, onlyChecks }).catch(() => null);
     this.isFilling = false;
     if (!suggestions || this.node.hidden) return;
-    if (onlyChecks === this.checksWanted > 0) this.take(suggestions, onlyChecks);
+    const wantsChecks = this.checksWanted > 0; // this may have changed meanwhile
+    if (onlyChecks === wantsChecks) this.take(suggestions, onlyChecks);
     this.fill();
   }
 
