@@ -18,5 +18,4 @@ from .plots.curves import plot_reliability as plot_reliability
 from .plots.curves import plot_roc as plot_roc
 from .plots.sweep import plot_sweep as plot_sweep
 from .plots.timeline import plot_timeline as plot_timeline
-from .regions import write_views as write_views
 from .writing import write_report as write_report

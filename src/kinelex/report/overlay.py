@@ -96,7 +96,9 @@ def _rows_of(clip: Clip) -> int:
 
 def _warning(clip: Clip, time: float) -> str:
     shares = clip.focus.marks(time, time) if clip.focus else {}
-    return "  (not seen)" if shares.get("unseen") else "  (in doubt)" if shares.get("doubtful") else ""
+    if shares.get("unseen"):
+        return "  (not seen)"
+    return "  (in doubt)" if shares.get("doubtful") else ""
 
 
 def _caption_text(current: Sequence[Event], any_verdict: bool) -> str:

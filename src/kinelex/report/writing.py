@@ -51,7 +51,7 @@ def write_report(
     require(model is None or hasattr(model, "summary"), "model is a Recognizer that has been fitted or loaded")
     with using_jobs(n_jobs):
         template, content = _page(path, result, model, rules or {})
-    content.setdefault("data", {})
+    content = {"settings": {}, "data": {}} | content
     page = _templates().get_template(template)
     write_text(path, page.generate(**content, command=command and _discreet(command), versions=versions()))
 

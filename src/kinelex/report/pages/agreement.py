@@ -27,7 +27,6 @@ def agreement_page(result: Agreement) -> dict[str, Any]:
             if 0 < measured <= _MOST_PAIRS_A_PLOT
         ],
         "pairs": [pair_section(pair, len(result.pairs)) for pair in result.pairs],
-        "settings": {},
         "paragraphs": [result.methods()["text"]],
     }
 

@@ -50,7 +50,6 @@ def detection_page(
         "totals": Table("", ["Behaviour", "Events", "Time", "Share", "Mean"], rows),
         "subjects": _subject_table(timelines),
         "lanes": lanes,
-        "settings": {},
         "paragraphs": [_paragraph(timelines, model, rules)],
         "data": media.for_script(),
     }

@@ -70,20 +70,13 @@ def _shared(result: Result) -> dict[str, Any]:
     if "precision" in result.figures:
         title = "Precision and recall"
         caption = "Low precision: other things are taken for this class. Low recall: it is missed."
-    by_class = picture(
-        title,
-        caption,
-        rows_size(len(result.classes)),
-        classes.plot_classes,
-        result,
-    )
-    table = result.tables()[1]
+    by_class = picture(title, caption, rows_size(len(result.classes)), classes.plot_classes, result)
     return {
         "name": result.method,
         "labels": confusion_labels(result),
         "cells": cells,
         "confusion": picture("Confusion matrix", "", matrix_size(len(cells)), classes.plot_confusion, result),
-        "table": table,
+        "table": result.tables()[1],
         "rows": [by_class],
     }
 

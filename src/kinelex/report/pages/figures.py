@@ -4,6 +4,10 @@ import io
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from kinelex.report.plots.style import OWN_FIGURE
 from kinelex.report.previews import data_uri
 
 _SETTINGS: dict[Any, Any] = {"svg.hashsalt": "kinelex", "font.size": 10.5}
@@ -19,11 +23,6 @@ def picture(
     title: str, caption: str, size: tuple[float, float], plot: Callable[..., object], result: object, **options: object
 ) -> Plot:
     """Draw a plot as SVG, whatever backend and style the caller has chosen for their own."""
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    from kinelex.report.plots.style import OWN_FIGURE
-
     buffer = io.BytesIO()
     with style.context(["default", _SETTINGS]):
         figure = Figure(size, layout="constrained")

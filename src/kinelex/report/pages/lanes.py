@@ -15,7 +15,7 @@ from kinelex.report.pages.media import Media, in_turns
 from kinelex.report.previews import browsers_play
 from kinelex.report.strips import Strips
 from kinelex.report.wording import time_ticks
-from kinelex.types import Event
+from kinelex.types import Array, Event
 
 MOST_RECORDINGS = 300
 MOST_BUTTONS = 10_000
@@ -65,16 +65,22 @@ def _span(strips: Strips, start: float, end: float) -> tuple[float, float]:
     return _percent(strips, start), round(_percent(strips, end) - _percent(strips, start), 3)
 
 
+def _seconds_since(times: Sequence[float], edges: Array) -> Array:
+    """At each edge, the sum of the seconds since each earlier time."""
+    ordered = np.sort(times)
+    earlier = np.searchsorted(ordered, edges)
+    return np.asarray(earlier * edges - np.concatenate([[0], np.cumsum(ordered)])[earlier])
+
+
 def _outline(strips: Strips, intervals: Sequence[Bout | Event], columns: int) -> str:
     """Bars as high as the share of each column that the intervals fill."""
     if not intervals:
         return ""
     edges = np.linspace(strips.start, strips.end, columns + 1)
-    passed = []
-    for times in (np.sort([one.start for one in intervals]), np.sort([one.end for one in intervals])):
-        count = np.searchsorted(times, edges)
-        passed.append(count * edges - np.concatenate([[0], np.cumsum(times)])[count])
-    heights = np.ceil(9 * np.diff(passed[0] - passed[1]) / np.diff(edges) - 1e-3).clip(0, 9).astype(int)
+    since_starts = _seconds_since([one.start for one in intervals], edges)
+    since_ends = _seconds_since([one.end for one in intervals], edges)
+    filled = np.diff(since_starts - since_ends)
+    heights = np.ceil(9 * filled / np.diff(edges) - 1e-3).clip(0, 9).astype(int)
     steps = np.flatnonzero(np.diff(heights, prepend=0))
     return "M0 9" + "".join(f"H{x}V{9 - heights[x]}" for x in steps) + f"H{columns}V9"
 
@@ -135,7 +141,8 @@ def lay_out(all_strips: Sequence[Strips], media: Media, pages: int = 1) -> Lanes
         for group in (strips.timeline.events, strips.bouts or ())
     )[: MOST_BUTTONS // pages]
     videos = {(index, id(one)): media.part(shown[index].timeline.clip, one.start, one.end) for index, one in ranked}
-    columns = int(np.clip(_MOST_COLUMNS // pages // max(sum(len(s.labels) for s in shown), 1), 10, 400))
+    lane_count = max(sum(len(strips.labels) for strips in shown), 1)
+    columns = int(np.clip(_MOST_COLUMNS // pages // lane_count, 10, 400))
     buttons: list[dict[int, int]] = [{} for _ in shown]
     for (index, identity), video in videos.items():
         buttons[index][identity] = video
@@ -148,5 +155,6 @@ def lay_out(all_strips: Sequence[Strips], media: Media, pages: int = 1) -> Lanes
         notes.append(f"{len(videos):,} events can be played: the most confident of each recording and label.")
         notes.append("Pale bars show how much of the time the others fill.")
     plays = [browsers_play(strips.timeline.clip) for strips in shown]
-    needed, spare = ([video for (index, _), video in videos.items() if plays[index] == own] for own in (False, True))
+    needed = [video for (index, _), video in videos.items() if not plays[index]]
+    spare = [video for (index, _), video in videos.items() if plays[index]]
     return Lanes(recordings, " ".join(notes), needed + spare[: _SPARE_PREVIEWS // pages])

@@ -43,6 +43,5 @@ def summary_page(result: Summary) -> dict[str, Any]:
         "ethograms": ethograms,
         "pictures": pictures,
         "by_recording": by_recording,
-        "settings": {},
         "paragraphs": [result.methods()["text"]],
     }

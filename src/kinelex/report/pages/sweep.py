@@ -38,5 +38,4 @@ def sweep_page(path: PathLike, result: Sweep) -> dict[str, Any]:
         "dropped": cards[len(result.heaviest) :],
         "settings": {"codebook": {"table": result.table, **result.settings}},
         "paragraphs": [result.methods()["text"]],
-        "data": media.for_script(),
     }

@@ -41,9 +41,10 @@ def plot_agreement(result: Compared, ax: Axes | None = None, *, figure: str = "f
     require_choice("figure", figure, list(FIGURES))
     pairs = _pairs(result)
     labels = pairs[0].labels
-    ax, lowest = style.prepared(ax, agreement_size(len(labels), len(pairs))), 0.0
+    ax = style.prepared(ax, agreement_size(len(labels), len(pairs)))
     style.shade_rows(ax, len(labels))
     colours = behaviour_colours(labels)
+    lowest = 0.0
     for index, pair in enumerate(pairs):
         marker = style.series(index)["marker"]
         for label, behaviour in pair.behaviours.items():
@@ -130,6 +131,5 @@ def plot_bland_altman(
     ax.set_xlim(0, 1.05 * max(float(own.mean(axis=1).max()) for own in totals.values()) or 1.0)
     unit = _UNITS[measure]
     up = f"{legible(pair.second, 16)} − {legible(pair.first, 16)} ({unit})"
-    return _finish(
-        ax, f"Mean of both ({unit})", up, {n: colours[n] for n in totals}, f"bias {figures.bias:+.1f} {unit}"
-    )
+    drawn = {name: colours[name] for name in totals}
+    return _finish(ax, f"Mean of both ({unit})", up, drawn, f"bias {figures.bias:+.1f} {unit}")

@@ -89,7 +89,7 @@ def plot_bins(summary: Summary, ax: Axes | None = None, *, labels: Iterable[str]
     numbers = np.array([(row["bin_start"] + row["bin_end"]) / 2 // size for row in summary.bins], int)
     first, count = int(numbers.min()), len(summary.labels)
     seconds, known = np.array([(row["seconds"] or 0.0, row["known_seconds"]) for row in summary.bins]).T
-    for row, label in enumerate(summary.labels):
+    for row, label in enumerate(summary.labels):  # each bin has a row for every label, in this order
         spent, whole = (np.bincount(numbers[row::count] - first, values[row::count]) for values in (seconds, known))
         shares = np.divide(spent, whole, out=np.full(len(whole), np.nan), where=whole > 0)
         edges = (first + np.arange(len(shares) + 1)) * size

@@ -22,7 +22,8 @@ from kinelex.report.lettering import legible, plain
 from kinelex.report.wording import time_ticks
 from kinelex.types import Array
 
-BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE = PALETTE[:6]
+_COLOURS = PALETTE[:6]
+BLUE, ORANGE, _, _, SKY, _ = _COLOURS
 INK = "#1d2329"
 GREY = "#6b7580"
 FAINT = "#e3e7eb"
@@ -37,7 +38,6 @@ OWN_FIGURE = "kinelex"  # the id of a figure that was made for one plot, and so 
 _LETTERS_AN_INCH = 11  # of a legend
 _LEGEND_ROW = 0.19  # inches
 SQUARE = (WIDTH, 3.9)
-_COLOURS = (BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE)
 _MARKERS = "osD^v<>"
 
 
