@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from kinelex.cli.data_options import data_settings
-from kinelex.cli.options import show_result
-from kinelex.cli.summarize import add_scorings
+from kinelex.cli.data_options import add_scorings, data_settings
+from kinelex.cli.output import show_result
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from kinelex._utils.progress import warn
-from kinelex.cli.options import add_view, assignments, given, views
+from kinelex.cli.options import add_json, add_quiet, add_report, add_view, assignments, given, views
 from kinelex.errors import SettingError
 
 if TYPE_CHECKING:
@@ -35,6 +35,16 @@ def add_watched(group: Any) -> None:
     watched("--fully-annotated", action="store_true", help="all unannotated time is background")
     watched("--partly-annotated", action="store_true", help="only that between the first and last annotation is")
     watched("--examples-only", action="store_true", help="none is: the bouts are examples, and nothing else is known")
+
+
+def add_scorings(parser: ArgumentParser, of_data: str) -> None:
+    """What `agreement` and `summarize` share."""
+    parser.add_argument("data", nargs="+", metavar="DATA", help=of_data)
+    add_json(parser, "one JSON object")
+    add_report(parser)
+    add_quiet(parser)
+    add_data(parser)
+    parser.set_defaults(jobs=1)
 
 
 def data_settings(args: Namespace) -> dict[str, Any]:

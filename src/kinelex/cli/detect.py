@@ -19,8 +19,8 @@ from kinelex.cli.options import (
     ending_in,
     listed_videos,
     views,
-    write_report,
 )
+from kinelex.cli.output import write_report
 from kinelex.cli.summaries import totals_table
 from kinelex.cli.terminal import fail, show, show_json
 from kinelex.errors import SettingError
@@ -66,7 +66,9 @@ def run(args: Namespace) -> int:
     if len(args.sources) == 1 and is_live(args.sources[0]):
         from kinelex.cli.watch import watch
 
-        return watch(args, *_model_and_rules(args), math.inf if args.reconnect is None else seconds(args.reconnect))
+        model, rules = _model_and_rules(args)
+        reconnect_for = math.inf if args.reconnect is None else _seconds(args.reconnect)
+        return watch(args, model, rules, reconnect_for)
     return _recordings(args)
 
 
@@ -75,12 +77,12 @@ def _model_and_rules(args: Namespace) -> tuple["Model", "Rules"]:
     from kinelex.timeline.events import Rules
 
     model = load_model(args.model, args.pretrained)
-    rules = Rules(_by_label(args.threshold, float, model), _by_label(args.min_duration, seconds, model))
+    rules = Rules(_by_label(args.threshold, float, model), _by_label(args.min_duration, _seconds, model))
     rules.check(model.labels)
     return model, rules
 
 
-def seconds(text: str) -> float:
+def _seconds(text: str) -> float:
     from kinelex.datasets import parse_duration
 
     return 0.0 if text == "0" else parse_duration(text)
@@ -92,8 +94,10 @@ def _by_label(texts: list[str], read: Callable[[str], float], model: "Model") ->
     spellings, values = {fold(label): label for label in model.labels}, {}
     for text in assignments(texts):
         label, _, value = text.rpartition("=")
+        if label not in model.labels:
+            label = spellings.get(fold(label), label or "*")
         try:
-            values[label if label in model.labels else spellings.get(fold(label), label or "*")] = read(value)
+            values[label] = read(value)
         except ValueError as error:
             raise SettingError(f"cannot use {text!r}; give a number, or one for a label as in walk=0.8") from error
     return values

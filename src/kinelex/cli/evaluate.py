@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 from kinelex._utils.progress import warn
 from kinelex.cli.data_options import load_data
 from kinelex.cli.method_options import add_folds, add_learning, add_methods, methods, parameters
-from kinelex.cli.options import add_json, add_report, write_report
+from kinelex.cli.options import add_json, add_report
+from kinelex.cli.output import write_report
 from kinelex.cli.terminal import show, show_json
 
 

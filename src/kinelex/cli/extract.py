@@ -45,9 +45,8 @@ def run(args: Namespace) -> int:
     from kinelex.features.storage import is_text, save_features
 
     kind = args.features or "stip"
-    settings = BY_NAME[kind](
-        **given(args, ("size", "rate")), **chosen_settings(args, _options(), [kind], "--features")[kind]
-    )
+    chosen = chosen_settings(args, _options(), [kind], "--features")[kind]
+    settings = BY_NAME[kind](**given(args, ("size", "rate")), **chosen)
     if settings.kind == "dense" and is_text(args.output):
         raise SettingError("stipdet's text holds interest points only; write dense features as .npz")
     clips = listed_videos(args, args.videos)

@@ -7,7 +7,7 @@ from typing import Any
 from kinelex._utils.progress import say
 from kinelex._utils.tables import Table, clock, percent, two_decimals
 from kinelex.cli.data_options import add_data, data_settings
-from kinelex.cli.options import add_json, ending_in, listed_videos
+from kinelex.cli.options import add_json, add_quiet, ending_in, listed_videos
 from kinelex.cli.terminal import show, show_json
 from kinelex.errors import SettingError
 
@@ -22,7 +22,7 @@ _BY_LABEL: dict[str, tuple[str, Callable[[Any], str]]] = {
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="MODEL|VIDEO|DATA")
     add_json(parser, "one JSON object")
-    parser.add_argument("-q", "--quiet", action="store_true", help="print only results, warnings and errors")
+    add_quiet(parser)
     picture = ending_in(".png", ".jpg", ".jpeg")
     parser.add_argument("-o", "--output", type=picture, metavar="FILE.png", help="draw a video's named views on it")
     add_data(parser)
@@ -79,8 +79,8 @@ def _label_table(facts: dict[str, Any]) -> Table:
             header.append(heading)
             for row, label in zip(rows, labels, strict=True):
                 row.append(text_of(values.get(label)))
-    for name in ("background", "unknown"):
-        if "Time" in header:
+    if "Time" in header:
+        for name in ("background", "unknown"):
             rows.append([name, "", clock(facts.pop(f"{name}_seconds")), *[""] * (len(header) - 3)])
     return Table("", header, rows)
 
@@ -96,4 +96,6 @@ def _text(value: Any) -> str:
         separator = "; " if any(isinstance(part, list | tuple) for part in value) else ", "
         more = f" and {len(value) - 30} more" if len(value) > 30 else ""
         return separator.join(map(_text, value[:30])) + more or "–"
-    return "–" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "–" if value is None else str(value)

@@ -20,12 +20,12 @@ def add_learning(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     parser.add_argument("--skip-unreadable", action="store_true", help="leave out videos that cannot be read")
     add_data(parser)
-    sizes = [
-        f"{name} {(Dense if m.default_features == 'dense' else m.default_stip).size}" for name, m in BY_NAME.items()
-    ]
-    add_working_size(
-        parser, f"{', '.join(sizes)}; raise it for small subjects", "25, or what the videos and bouts need"
-    )
+    sizes = []
+    for name, method in BY_NAME.items():
+        extractor = Dense if method.default_features == "dense" else method.default_stip
+        sizes.append(f"{name} {extractor.size}")
+    size = f"{', '.join(sizes)}; raise it for small subjects"
+    add_working_size(parser, size, "25, or what the videos and bouts need")
     parser.add_argument(
         "--upright",
         action=BooleanOptionalAction,

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from kinelex._utils.progress import say, warn
 from kinelex._utils.settings import Option
 from kinelex._utils.tables import printable
-from kinelex.cli.terminal import show, show_json, without_passwords
+from kinelex.cli.terminal import without_passwords
 from kinelex.cli.wildcards import Paths
 from kinelex.errors import SettingError
 from kinelex.networks import DEFAULT_NETWORK
@@ -117,6 +116,10 @@ def add_running(parser: ArgumentParser, *, seed: bool = False, cluster: bool = T
     if cluster:
         group.add_argument("--cluster", metavar="ADDRESS", help="spread the work over this Dask scheduler's workers")
     group.add_argument("--no-cache", dest="cache", action="store_false", help="neither read nor write the cache")
+    add_quiet(group)
+
+
+def add_quiet(group: Any) -> None:
     group.add_argument("-q", "--quiet", action="store_true", help="print only results, warnings and errors")
 
 
@@ -175,22 +178,3 @@ def listed_videos(args: Namespace, sources: Iterable[str], chosen: "Views | None
         if source == "-" or "://" in source:
             raise SettingError(f"{source}: only `kinelex detect` reads a stream, and only one at a time")
     return list_videos(sources, views=chosen or views(args), fps=args.fps)
-
-
-def show_result(args: Namespace, result: Any) -> None:
-    """As tables or JSON, then its notes, then its page."""
-    if args.json:
-        show_json(result.to_dict())
-    else:
-        show(result)
-    for note in result.notes:
-        warn(note)
-    write_report(args, result)
-
-
-def write_report(args: Namespace, result: Any, **about: Any) -> None:
-    if args.report:
-        from kinelex import report
-
-        report.write_report(args.report, result, command=args.command, n_jobs=args.jobs, **about)
-        say(f"Wrote {args.report}")

@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from kinelex._utils.progress import say
-from kinelex.cli.data_options import add_data, data_settings
-from kinelex.cli.options import add_json, add_report, ending_in, show_result
+from kinelex.cli.data_options import add_scorings, data_settings
+from kinelex.cli.options import ending_in
+from kinelex.cli.output import show_result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,16 +15,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--transitions", type=table, metavar="FILE.csv", help="write how often each behaviour follows each")
     add("--force", action="store_true", help="replace an output that holds annotations")
     add_scorings(parser, "annotations or events; where both cover a moment, the person's are used")
-
-
-def add_scorings(parser: ArgumentParser, of_data: str) -> None:
-    """The arguments that `agreement` has as well."""
-    parser.add_argument("data", nargs="+", metavar="DATA", help=of_data)
-    add_json(parser, "one JSON object")
-    add_report(parser)
-    parser.add_argument("-q", "--quiet", action="store_true", help="print only results, warnings and errors")
-    add_data(parser)
-    parser.set_defaults(jobs=1)
 
 
 def run(args: Namespace) -> None:

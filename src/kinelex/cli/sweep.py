@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 from kinelex._utils.settings import options_of
 from kinelex.cli.data_options import load_data
 from kinelex.cli.method_options import add_folds, add_learning, parameters
-from kinelex.cli.options import add_json, add_report, add_settings, given, several, show_result
+from kinelex.cli.options import add_json, add_report, add_settings, given, several
+from kinelex.cli.output import show_result
 
 _FIXED = ("alpha", "weighting", "table")  # the settings that are not swept
 

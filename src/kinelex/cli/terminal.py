@@ -58,7 +58,8 @@ def fail(cause: object) -> None:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell("Note: " * (record.levelno >= logging.WARNING) + record.getMessage())
+        prefix = "Note: " if record.levelno >= logging.WARNING else ""
+        tell(prefix + record.getMessage())
 
 
 class _Bars:
