@@ -33,7 +33,15 @@ class Pose(NamedTuple):
 def _walk(phase: float) -> Pose:
     swing, fold = 0.5 * math.sin(phase), 0.6 * math.cos(phase)
     return Pose(
-        0.05, -swing, 0.4 - swing, swing, 0.4 + swing, swing, swing - max(fold, 0), -swing, -swing - max(-fold, 0)
+        lean=0.05,
+        near_arm=-swing,
+        near_forearm=0.4 - swing,
+        far_arm=swing,
+        far_forearm=0.4 + swing,
+        near_thigh=swing,
+        near_shin=swing - max(fold, 0),
+        far_thigh=-swing,
+        far_shin=-swing - max(-fold, 0),
     )
 
 
@@ -44,28 +52,40 @@ def _wave(phase: float) -> Pose:
 def _jump(phase: float) -> Pose:
     spread = (1 - math.cos(phase)) / 2
     arm, leg = 0.3 + 2.3 * spread, 0.08 + 0.35 * spread
-    return Pose(0, arm, arm + 0.1, -arm, -arm - 0.1, leg, leg, -leg, -leg, 0.08 * abs(math.sin(phase)))
+    return Pose(
+        near_arm=arm,
+        near_forearm=arm + 0.1,
+        far_arm=-arm,
+        far_forearm=-arm - 0.1,
+        near_thigh=leg,
+        near_shin=leg,
+        far_thigh=-leg,
+        far_shin=-leg,
+        lift=0.08 * abs(math.sin(phase)),
+    )
 
 
 def _squat(phase: float) -> Pose:
     depth = (1 - math.cos(0.8 * phase)) / 2
     return Pose(
-        0.5 * depth,
-        0.2 + 1.2 * depth,
-        0.3 + 1.3 * depth,
-        1.3 * depth,
-        1.5 * depth,
-        0.1 + 1.2 * depth,
-        -0.7 * depth,
-        1.2 * depth - 0.1,
-        -0.8 * depth,
+        lean=0.5 * depth,
+        near_arm=0.2 + 1.2 * depth,
+        near_forearm=0.3 + 1.3 * depth,
+        far_arm=1.3 * depth,
+        far_forearm=1.5 * depth,
+        near_thigh=0.1 + 1.2 * depth,
+        near_shin=-0.7 * depth,
+        far_thigh=1.2 * depth - 0.1,
+        far_shin=-0.8 * depth,
     )
 
 
 def _kick(phase: float) -> Pose:
     height = ((1 - math.cos(phase)) / 2) ** 1.5
     return Pose(
-        -0.3 * height, near_thigh=0.1 + 1.4 * height, near_shin=0.1 + 1.5 * height**2 - 0.5 * math.sin(math.pi * height)
+        lean=-0.3 * height,
+        near_thigh=0.1 + 1.4 * height,
+        near_shin=0.1 + 1.5 * height**2 - 0.5 * math.sin(math.pi * height),
     )
 
 
@@ -140,7 +160,9 @@ def draw_recording(
     stage, random = _Stage(figure, rows), np.random.default_rng([11, figure, take])
     x, phase, side = random.uniform((0.3, 0, -1), (0.55, 2 * math.pi, 1)).tolist()
     facing = facing or (1 if side > 0 else -1)
-    x, stride = x if facing > 0 else _ASPECT - x, 0.42 * stage.height * stage.pace
+    if facing < 0:
+        x = _ASPECT - x
+    stride = 0.42 * stage.height * stage.pace
     pose = None
     for action, seconds in script:
         before = pose
