@@ -16,6 +16,7 @@ _FAINTER = 0.6  # of the threshold, tried where a subject is missing
 _FAINTEST_SHARE = 0.25  # of the others' contrast, that a subject may have
 _WHOLE = 0.5  # of a subject's area; a smaller blob may be a part of one
 _SOLID = 0.5  # bodies fill more of their ellipse than this; frames, wires and litter fill less
+_KEPT = 0.15  # of its area; a subject that always covers less of its usual place has left it
 _THIN = 4  # a region this many times longer than wide is a tube or a lane
 _NEIGHBOURS = np.ones((3, 3), bool)
 
@@ -111,10 +112,8 @@ def _scene_of_alike(samples: Array, count: int) -> Scene:
     still = _still_scene(median, 2 * floor, count)
     if not changed.any():
         return still
-    if still.guessed and still.threshold > threshold:
-        spots = ndimage.binary_dilation(still.background != median, _NEIGHBOURS, iterations=2)
-        if spots[changed].mean() > 0.5:  # all that changes is the outline of subjects that stay where they are
-            return replace(still, guessed=0)
+    if still.guessed and still.threshold > threshold and _only_outlines_change(still, samples, median, changed):
+        return replace(still, guessed=0)
     polarity = _polarity(samples, median, changed)
     scene = Scene(_background(samples, median, polarity, threshold), polarity, threshold, 0.0)
     level = max(_half_contrast(scene, samples, count), floor)
@@ -124,6 +123,14 @@ def _scene_of_alike(samples: Array, count: int) -> Scene:
         if found_then > found:
             return lenient
     return usual
+
+
+def _only_outlines_change(still: Scene, samples: Array, median: Array, changed: Array) -> bool:
+    """Whether the subjects of a `still` scene stay where they are in every sample."""
+    spots = still.background != median
+    is_covered = still.contrast(samples)[:, spots] > still.threshold
+    stays = is_covered.all(axis=0).sum() > _KEPT * is_covered.mean(axis=0).sum()
+    return bool(stays and ndimage.binary_dilation(spots, _NEIGHBOURS, iterations=2)[changed].mean() > 0.5)
 
 
 def _completed(scene: Scene, samples: Array, count: int) -> tuple[Scene, int]:
