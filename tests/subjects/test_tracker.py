@@ -8,6 +8,7 @@ from kinelex import Clip
 from kinelex.cli import main
 from kinelex.errors import SettingError
 from kinelex.subjects import follow, following, track_regions
+from kinelex.subjects.scene import survey
 from kinelex.subjects.tracks import wrapped
 from kinelex.types import Crop
 from kinelex.video import probe, write_video
@@ -138,3 +139,12 @@ def test_a_faint_wing_does_not_turn_the_body(film):
     frames = np.maximum(body, 60 + 0.62 * (wing - 60.0)).astype(np.uint8)
     (subject,) = kinelex.track(Clip(frames, fps=25))
     assert abs(subject.angle[is_raised]).max() < 12
+    assert abs(subject.y[is_raised] - 60).mean() < 1.5
+
+
+def test_a_subject_that_leaves_late_shows_the_floor_that_it_hid(film):
+    path = np.where(STEPS < 0.93, 50 + 60j, 50 + 73j)
+    body, tail = film([path], angles=0.0, length=30), film([path - 12], angles=0.0, length=20)
+    frames = np.maximum(body, 60 + 0.3 * (tail - 60.0)).astype(np.float32) / 255
+    frames[STEPS >= 0.93, 58:62, 48:52] = 0.1
+    assert survey(frames[::4], 1).background[58:62, 48:52] == pytest.approx(0.1, abs=0.02)

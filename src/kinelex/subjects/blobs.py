@@ -8,9 +8,9 @@ from kinelex._utils.jit import kernel
 from kinelex.types import Array
 
 # A body is a row of these: centre, direction of the long axis in radians, variances along and across it, skewness along
-# it, area in working pixels, and mean contrast.
-X, Y, AXIS, ALONG, ACROSS, SKEW, AREA, SHADE = range(8)
-BODY_VALUES = 8
+# it, area in working pixels, mean contrast, and how far the core lies to the right of the long axis.
+X, Y, AXIS, ALONG, ACROSS, SKEW, AREA, SHADE, ASIDE = range(9)
+BODY_VALUES = 9
 _REACH = 9.0  # squared standard deviations within which a loose piece belongs to a body
 _ROUNDS = 2  # more let bodies that overlap drift from where their motion leads
 _COVER = 2.0  # a body wholly owns the pixels where its density is over half its peak
@@ -76,7 +76,7 @@ def fit_bodies(
     """Move each body onto its blob `homes[s]`, if that is not −1, as a mixture of Gaussians fitted by EM.
 
     Bodies that share a blob stay near their `shapes`, the variances that they had alone. `blur` is a pixel's variance.
-    The axis counts only contrast beyond the `threshold`, so that a faint wing, limb or shadow does not turn the body.
+    The core is the contrast beyond the `threshold`. It gives the axis, which a faint wing or shadow must not turn.
     """
     count = len(bodies)
     whole, core, work = np.empty((count, 8)), np.empty((count, 6)), np.empty((count, 4))
@@ -121,7 +121,7 @@ def fit_bodies(
                 continue
             dx, dy, xx, xy, yy = _central_moments(whole[s])
             mean, spread = (xx + yy) / 2 + blur, math.sqrt((xx - yy) ** 2 / 4 + xy**2)
-            _, _, xx, xy, yy = _central_moments(core[s])
+            core_dx, core_dy, xx, xy, yy = _central_moments(core[s])
             turn = math.atan2(2 * xy, xx - yy) / 2 - bodies[s, AXIS]
             rigidity = _RIGIDITY if company[s] else 0.0
             bodies[s, X] += dx
@@ -132,6 +132,7 @@ def fit_bodies(
             bodies[s, SKEW] = whole[s, 6] / mass / (mean + spread) ** 1.5
             bodies[s, AREA] = whole[s, 7]
             bodies[s, SHADE] = mass / whole[s, 7]
+            bodies[s, ASIDE] = (core_dy - dy) * cosines[s] - (core_dx - dx) * sines[s]
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from kinelex._utils.progress import bar, warn
 from kinelex.errors import DamagedVideoError, SettingError
-from kinelex.subjects.blobs import ALONG, X, Y
+from kinelex.subjects.blobs import ALONG, ASIDE, AXIS, X, Y
 from kinelex.subjects.caching import TrackCache
 from kinelex.subjects.heading import Headings
 from kinelex.subjects.identities import reidentified
@@ -159,8 +159,11 @@ def _as_tracks(runs: Iterable[tuple[Array, Array]], count: int) -> tuple[Track, 
     for sightings, angles in runs:
         times, bodies, doubtful = sightings["time"], sightings["bodies"], sightings["doubtful"]
         lengths = 4 * np.sqrt(bodies[..., ALONG])  # of an ellipse with this variance
+        # On the core's midline, or a wing that opens would pull the box sideways.
+        x = bodies[..., X] - bodies[..., ASIDE] * np.sin(bodies[..., AXIS])
+        y = bodies[..., Y] + bodies[..., ASIDE] * np.cos(bodies[..., AXIS])
         for s, path in enumerate(paths):
-            path.append(poses_of(times, bodies[:, s, X], bodies[:, s, Y], angles[:, s], lengths[:, s], doubtful[:, s]))
+            path.append(poses_of(times, x[:, s], y[:, s], angles[:, s], lengths[:, s], doubtful[:, s]))
     return tuple(Track.of(str(number), path) for number, path in enumerate(paths, 1))
 
 
