@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 import kinelex
 from kinelex import Clip, Dense, KinelexError, Recognizer, Track, Tracks, Views
 from kinelex.cli import main
+from kinelex.datasets import write_events
 from kinelex.datasets.dataset import Bout, Recording
 from kinelex.datasets.intervals import ALL_TIME, total
+from kinelex.datasets.unseen import where_seen
 from kinelex.features import movement
 from kinelex.features.followed import Posture
 from kinelex.report import write_report
 from kinelex.subjects import write_tracks
 from kinelex.subjects.focus import Course, Focus, keep_their_axis
-from kinelex.training.unseen import where_seen
 from kinelex.video import FrameBlock, View, read_views, write_video
 from kinelex.video.boxes import BoxCutter
 from kinelex.video.colour import colour_frames
@@ -151,6 +152,24 @@ def test_doubt_and_absence_stay_marked(study, tmp_path):
     assert (events[0]["subject"], float(events[0]["doubtful"])) == ("a", pytest.approx(1 / 3, abs=0.08))
     assert [float(row["doubtful"]) for row in budget] == [0.25, 0, 0, 0, 0, 0, 0, 0]
     assert [float(row["unseen"]) for row in budget] == [0, 0, 0, 0, 0, 0, 0, 0.5]
+
+
+@pytest.mark.parametrize("name", [None, "e.csv", "e.jsonl"])
+def test_summaries_leave_out_unseen_time(study, tmp_path, name):
+    folder, paths = study
+    angles, frames = np.degrees(np.angle(np.gradient(paths, axis=1))), np.arange(400)
+    lost = (frames >= 275) & (frames < 375)  # from 11 s, which is within a bout, to 15 s
+    tracks = (track_of(paths[0], angles[0], "a"), track_of(np.where(lost, np.nan, paths[1]), angles[1], "b"))
+    write_tracks(tmp_path / "tracks.csv", Tracks(Clip(folder / "new.mp4"), tracks))
+    views = Views(tracks=tmp_path / "tracks.csv").of(folder / "new.mp4")
+    events = Recognizer.load(folder / "m.kinelex").timelines(views)
+    if name:
+        for _ in range(2):  # the file is still only a proposal, which may be replaced
+            write_events(tmp_path / name, events)
+        events = tmp_path / name
+    summary = kinelex.summarize(events)
+    assert [(row["subject"], row["known_seconds"]) for row in summary.totals] == [("a", 16), ("b", 12)]
+    assert [row["seconds"] for row in summary.totals] == pytest.approx([3, 2], abs=0.4)
 
 
 def test_unseen_time_is_unknown_and_scores_go_by_subject(film, tmp_path):

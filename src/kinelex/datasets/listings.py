@@ -66,6 +66,7 @@ class Listing:
     span: Interval | None = None  # from the first annotation to the last, where those lie in other videos
     watched: Intervals | None = None  # the time that was watched, where more than the marks says so
     gaps: list[Interval] = field(default_factory=list)  # the time that a live run did not see
+    unseen: list[Interval] = field(default_factory=list)  # the time in which the tracker lost the subject
     rows: Interval | None = None  # the times of the first and last row, in a table of frames
     doubt: str | None = None  # why `watched` holds only if the user says that all was annotated
     stamp: ProposalStamp | None = None

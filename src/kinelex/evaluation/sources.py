@@ -13,10 +13,11 @@ from kinelex._utils.tables import counted
 from kinelex._utils.validation import as_names, require
 from kinelex.datasets import Bout, Dataset, Recording, load_dataset
 from kinelex.datasets.dataset import Subject
-from kinelex.datasets.intervals import union
+from kinelex.datasets.intervals import ALL_TIME, intersect, subtract, union
 from kinelex.datasets.problems import listed
 from kinelex.datasets.selection import split_at_commas
 from kinelex.datasets.spelling import choose, commonest_spellings, fold
+from kinelex.datasets.unseen import seen_bouts, unseen_time
 from kinelex.errors import DataError, SettingError
 from kinelex.types import Clip, Event, Events, Timeline, natural_key
 
@@ -187,7 +188,9 @@ def _of_timelines(name: str, timelines: Sequence[Timeline]) -> Source:
         # A plain list may hold the events of several views.
         bouts = tuple(Bout(e.start, e.end, e.label, None if line.clip.subject else e.subject) for e in line.events)
         whole = (Subject("", (("unlike", line.unlike),)),) if line.unlike else ()
-        recordings.append(Recording(line.clip, bouts, union([(line.start, line.end)]), proposal=True, subjects=whole))
+        seen = subtract(ALL_TIME, unseen_time(line))
+        known = intersect([(line.start, line.end)], seen)
+        recordings.append(Recording(line.clip, seen_bouts(bouts, seen), known, proposal=True, subjects=whole))
     return Source(name, tuple(recordings), True, tuple(label for line in timelines for label in line.labels))
 
 

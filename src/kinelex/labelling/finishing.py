@@ -8,6 +8,7 @@ from typing import Any
 from kinelex.datasets.formats import event_table
 from kinelex.datasets.intervals import subtract
 from kinelex.datasets.results.events import check_event_output
+from kinelex.datasets.unseen import unseen_time
 from kinelex.datasets.writing import extra_columns, mark_columns, write_csv
 from kinelex.labelling.marks import Marks
 from kinelex.types import Clip, Event, Timeline
@@ -18,13 +19,14 @@ ORIGIN_COLUMN = "marked_by"
 def write_final_events(path: Path, guessed: Sequence[Timeline], marks: Sequence[Marks]) -> None:
     """The table carries `detect`'s stamps, so that the model's events in it are never learned from by mistake."""
     check_event_output(path, [timeline.clip for timeline in guessed])
-    timelines, origins = [], []
-    for timeline, own in zip(guessed, marks, strict=True):
-        events = _merged(timeline, own)
-        timelines.append(replace(timeline, events=tuple(_of_view(event, timeline.clip) for event, _ in events)))
-        origins += [origin for _, origin in events]
-    stamped = event_table.stamped_records(path, timelines)
-    records = [record | {ORIGIN_COLUMN: origin} for record, origin in zip(stamped, origins, strict=True)]
+    timelines, records = [], []
+    for guess, own in zip(guessed, marks, strict=True):
+        events = _merged(guess, own)
+        timeline = replace(guess, events=tuple(_of_view(event, guess.clip) for event, _ in events))
+        timelines.append(timeline)
+        for record, (_, origin) in zip(event_table.event_records(path, timeline), events, strict=True):
+            records.append(record | {ORIGIN_COLUMN: origin})
+        records += event_table.unseen_records(path, timeline, subtract(unseen_time(timeline), own.known))
     of_views = [*extra_columns(timelines), *mark_columns(timelines)]
     header = [*event_table.COLUMNS, ORIGIN_COLUMN, *of_views, event_table.STAMP_COLUMN]
     with event_table.with_companion(path, timelines):

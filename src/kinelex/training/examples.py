@@ -13,9 +13,9 @@ from scipy.sparse.csgraph import connected_components
 
 from kinelex._utils.parallel import map_threads
 from kinelex.datasets.dataset import Dataset, Recording
+from kinelex.datasets.unseen import where_seen
 from kinelex.errors import DataError
 from kinelex.features.points import Features, Video, as_video
-from kinelex.training.unseen import where_seen
 from kinelex.types import Array, Clip
 from kinelex.video.identity import Identity, identify
 

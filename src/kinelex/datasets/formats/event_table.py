@@ -10,10 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from kinelex.datasets.intervals import Intervals
 from kinelex.datasets.listings import Listing
 from kinelex.datasets.problems import quoted
 from kinelex.datasets.stamps import ProposalStamp
 from kinelex.datasets.text import parse_json, read_text
+from kinelex.datasets.unseen import unseen_time
 from kinelex.datasets.writing import link, view_facts, write_text
 from kinelex.errors import KinelexError
 from kinelex.types import Clip, Event, Timeline
@@ -23,6 +25,7 @@ STAMP_COLUMN = "proposal"
 # The record of a live source also has dates, and rows for the time that was not seen, and that was seen.
 DATE_COLUMN = "started_at"
 GAP, WATCHED = "[gap]", "[watched]"
+UNSEEN = "[unseen]"  # labels the time in which a followed subject is lost
 _OF_VIEWS = ("path", "subject", "crop", STAMP_COLUMN)
 
 
@@ -44,11 +47,21 @@ def event_record(clip: Clip, event: Event, unlike: str | None = None) -> dict[st
 
 
 def stamped_records(path: Path, timelines: Sequence[Timeline]) -> Iterator[dict[str, Any]]:
-    """The records of all events, with paths that lead from the file at `path` to the videos."""
+    """The rows of the file at `path`, with paths that lead from it to the videos."""
     for timeline in timelines:
-        recording = _recording_record(path, timeline)
-        for event in timeline.events:
-            yield event_record(timeline.clip, event, timeline.unlike) | recording
+        yield from event_records(path, timeline)
+        yield from unseen_records(path, timeline, unseen_time(timeline))
+
+
+def event_records(path: Path, timeline: Timeline) -> list[dict[str, Any]]:
+    recording = _recording_record(path, timeline)
+    return [event_record(timeline.clip, event, timeline.unlike) | recording for event in timeline.events]
+
+
+def unseen_records(path: Path, timeline: Timeline, unseen: Intervals) -> list[dict[str, Any]]:
+    recording = _recording_record(path, timeline)
+    rows = ({"path": "", "start": start, "end": end, "label": UNSEEN, "confidence": None} for start, end in unseen)
+    return [row | recording for row in rows]
 
 
 def _recording_record(path: Path, timeline: Timeline) -> dict[str, str]:

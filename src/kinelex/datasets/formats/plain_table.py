@@ -102,6 +102,8 @@ def _read_intervals(file: Path, table: HeadedSheet, context: ReadContext) -> lis
                 listing = alike.setdefault(key, new)
                 if fold(mark.label) == event_table.GAP:
                     listing.gaps.append((mark.start, mark.end))
+                elif fold(mark.label) == event_table.UNSEEN:
+                    listing.unseen.append((mark.start, mark.end))
                 elif fold(mark.label) != event_table.WATCHED:  # whose stamp says it all
                     listing.marks.append(mark._replace(detected=detected))
                 if not is_scored(mark.label):  # such rows are often added with nothing but their times

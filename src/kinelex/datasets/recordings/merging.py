@@ -16,6 +16,7 @@ from kinelex.datasets.recordings.scorings import Review, Scoring, gather_scoring
 from kinelex.datasets.recordings.watched import Completeness, Coverage, doubt_about, stated_time
 from kinelex.datasets.selection import Selection
 from kinelex.datasets.spelling import commonest_spellings, fold
+from kinelex.datasets.unseen import seen_bouts
 from kinelex.datasets.videos.names import NamePattern
 from kinelex.errors import DataError
 
@@ -173,11 +174,19 @@ class _Merger:
         return replace(recording, scored=union(*(scoring.span for scoring in view)), inferred=True)
 
     def as_detected(self, scoring: Scoring) -> Recording:
-        bouts, untouched = _in_order(self._bouts(scoring)), scoring.review is Review.UNTOUCHED
-        read = scoring.time_read_by_subject
-        subjects = tuple(each._replace(scored=read.get(fold(each.name))) for each in self._subjects([scoring]))
-        recording = _without_annotations(scoring.items)
-        return replace(recording, bouts=bouts, scored=scoring.time_read, proposal=untouched, subjects=subjects)
+        """The model's side, which knows nothing of a subject while it is unseen."""
+        by_subject = defaultdict(list)
+        for bout in self._bouts(scoring):
+            by_subject[bout.subject].append(bout)
+        bouts = [part for name, own in by_subject.items() for part in seen_bouts(own, scoring.seen(name))]
+        known = {name: intersect(read, scoring.seen(name)) for name, read in scoring.time_read_by_subject.items()}
+        return replace(
+            _without_annotations(scoring.items),
+            bouts=_in_order(bouts),
+            scored=intersect(scoring.time_read, scoring.seen(self.selection.subject)),
+            proposal=scoring.review is Review.UNTOUCHED,
+            subjects=tuple(each._replace(scored=known.get(fold(each.name))) for each in self._subjects([scoring])),
+        )
 
     def _subjects(self, view: Sequence[Scoring]) -> tuple[Subject, ...]:
         details: dict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -77,6 +77,11 @@ class Scoring:
     def gaps(self) -> Intervals:
         return union(*(listing.gaps for listing in self.listings))
 
+    def seen(self, subject: str | None = None) -> Intervals:
+        """The time in which the tracker had not lost a subject, or any."""
+        own = (listing for listing in self.listings if not subject or fold(listing.subject) == fold(subject))
+        return subtract(ALL_TIME, union(*(listing.unseen for listing in own)))
+
     @property
     def span(self) -> Intervals:
         """From the first annotation to the last, whichever behaviours and subjects are kept."""

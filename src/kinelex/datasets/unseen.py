@@ -1,11 +1,12 @@
 """Time in which a followed subject is not seen is unknown, whatever was annotated: its box shows something else."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from kinelex.datasets.dataset import Bout, Recording
 from kinelex.datasets.intervals import ALL_TIME, Intervals, intersect, subtract
+from kinelex.types import Timeline
 
 
 def where_seen(recording: Recording) -> Recording:
@@ -13,10 +14,22 @@ def where_seen(recording: Recording) -> Recording:
     if recording.clip.focus is None:
         return recording
     seen = subtract(ALL_TIME, recording.clip.focus.marked("unseen"))
-    parts = [part for bout in recording.bouts for part in _seen_parts(bout, seen)]
     is_one_example = recording.inferred and len(recording.bouts) == 1  # its parts must not imply background
     scored = () if is_one_example else intersect(recording.scored, seen)
-    return replace(recording, bouts=tuple(sorted(parts, key=lambda bout: bout.start)), scored=scored)
+    return replace(recording, bouts=seen_bouts(recording.bouts, seen), scored=scored)
+
+
+def unseen_time(timeline: Timeline) -> Intervals:
+    """Less than a step is no absence: a track may end a frame before its video does."""
+    if timeline.clip.focus is None:
+        return ()
+    unseen = intersect(timeline.clip.focus.marked("unseen"), [(timeline.start, timeline.end)])
+    return tuple((round(start, 3), round(end, 3)) for start, end in unseen if end - start >= timeline.step)
+
+
+def seen_bouts(bouts: Iterable[Bout], seen: Intervals) -> tuple[Bout, ...]:
+    parts = [part for bout in bouts for part in _seen_parts(bout, seen)]
+    return tuple(sorted(parts, key=lambda bout: bout.start))
 
 
 def _seen_parts(bout: Bout, seen: Intervals) -> Iterator[Bout]:
