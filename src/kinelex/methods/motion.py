@@ -19,13 +19,8 @@ if TYPE_CHECKING:
 
 _SHAPE_SAMPLING = Sampling(90_000, "moments")
 _MEAN_SAMPLING = Sampling(4000)
-_POSTURE_WEIGHTS = (
-    4.0,
-    1.0,
-    16.0,
-    64.0,
-    256.0,
-)  # beside motion, which is of less use where the body holds still in its box
+# Beside motion, which is of less use where the body holds still in its box. A large weight also shrinks the fit less.
+_POSTURE_WEIGHTS = (4.0, 1.0, 16.0, 64.0, 256.0)
 _MOVEMENT_WEIGHTS = (0.2, 0.0, 1.0)
 _NETWORK_WEIGHTS = (0.0, 0.2, 1.0)
 
