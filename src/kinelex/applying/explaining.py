@@ -1,7 +1,8 @@
 """Which places spoke for a label and which against it: how the model's score changes without a place's points."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import tee
 
 import numpy as np
 
@@ -45,6 +46,7 @@ class Explanation:
 
 
 _Effects = tuple[Array, Array, Array]  # places, their effects, and their stream's kind
+_Stretches = Iterable[tuple[int, Features]]  # each with its stream's number
 
 
 def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
@@ -52,7 +54,11 @@ def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
     require(label is None or label in model.labels, f"the model knows {', '.join(model.labels)}; not {label!r}")
     if refusal := refusals(model, [clip])[0]:
         raise refusal
-    if streams := _short_features(model, clip):
+    feeds = [Feed(clip.crop, extractor, clip.focus) for extractor in model.extractors]
+    opening, stretches = tee(read_feeds(clip, feeds))
+    streams = _short_features(model, clip, opening)
+    del opening  # or all that follows would be held for it
+    if streams:
         verdicts = _clip_verdicts(model, clip, streams, label)
         found = [part for verdict in verdicts for part in _place_effects(model, streams, verdict, whole=True)]
     else:
@@ -60,20 +66,16 @@ def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
         if timeline.error:
             raise VideoError(timeline.error)
         verdicts = [event for event in timeline.events if label in (None, event.label)]
-        found = list(_event_effects(model, clip, verdicts))
+        found = list(_event_effects(model, stretches, verdicts))
     nothing = (np.empty((0, 6)), np.empty(0), np.empty(0, str))
     places, effects, kinds = (np.concatenate(column) for column in zip(nothing, *found, strict=True))
     return Explanation(clip, tuple(verdicts), places, effects, kinds, head_up=model.framing == "head-up")
 
 
-def _read(model: Model, clip: Clip) -> Iterator[tuple[int, Features]]:
-    return read_feeds(clip, [Feed(clip.crop, extractor, clip.focus) for extractor in model.extractors])
-
-
-def _short_features(model: Model, clip: Clip) -> list[Features] | None:
+def _short_features(model: Model, clip: Clip, stretches: _Stretches) -> list[Features] | None:
     """Each stream's features, unless the video is a recording."""
     held: list[list[Features]] = [[] for _ in model.streams]
-    for stream, stretch in _read(model, clip):
+    for stream, stretch in stretches:
         model.footage.check_rate(clip.name, stretch)
         held[stream].append(stretch)
         if stretch.end - held[stream][0].start > max(_LONGEST_CLIP * model.window_seconds, _SHORTEST_RECORDING):
@@ -95,7 +97,7 @@ def _clip_verdicts(model: Model, clip: Clip, streams: Sequence[Features], label:
     return [Event(streams[0].start, streams[0].end, label, prediction.probabilities[label], clip.subject)]
 
 
-def _pieces(model: Model, clip: Clip) -> Iterator[tuple[int, list[Features]]]:
+def _pieces(model: Model, stretches: _Stretches) -> Iterator[tuple[int, list[Features]]]:
     """The recording cut into windows that do not overlap, each with its number and every stream's features."""
     cutters = [Pieces(model.window_seconds) for _ in model.streams]
     waiting: dict[int, dict[int, Features]] = {}
@@ -106,7 +108,7 @@ def _pieces(model: Model, clip: Clip) -> Iterator[tuple[int, list[Features]]]:
             if len(waiting[number]) == len(cutters):
                 yield number, [features for _, features in sorted(waiting.pop(number).items())]
 
-    for stream, stretch in _read(model, clip):
+    for stream, stretch in stretches:
         cutters[stream].push(stretch)
         yield from complete(stream)
     for stream, cutter in enumerate(cutters):
@@ -114,10 +116,12 @@ def _pieces(model: Model, clip: Clip) -> Iterator[tuple[int, list[Features]]]:
         yield from complete(stream)
 
 
-def _event_effects(model: Model, clip: Clip, events: list[Event]) -> Iterator[_Effects]:
+def _event_effects(model: Model, stretches: _Stretches, events: list[Event]) -> Iterator[_Effects]:
     starts, ends = np.array([(event.start, event.end) for event in events]).reshape(-1, 2).T
-    for number, streams in _pieces(model, clip):
+    for number, streams in _pieces(model, stretches):
         low, high = number * model.window_seconds, (number + 1) * model.window_seconds
+        if low >= ends.max(initial=0):
+            return
         for index in np.flatnonzero((starts < high) & (ends > low)):
             yield from _place_effects(model, streams, events[index], whole=False)
 

@@ -1,7 +1,5 @@
 """A classifier's training set, and the ways to hold parts of it out."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import Any
 

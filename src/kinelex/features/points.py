@@ -1,7 +1,5 @@
 """The one feature type: points in space and time, with named descriptor channels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace

@@ -1,7 +1,5 @@
 """What a video says about its length, without raising: an unreadable one is reported when it is used."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from kinelex import video
