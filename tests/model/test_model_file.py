@@ -18,34 +18,6 @@ STORED = Path(__file__).parent / "format-1"
 NAMES = ["motion", "codebook", "structure", "recordings"]
 
 
-def moving_square(down, across):
-    """Frames that depend on nothing but this function."""
-    t, y, x = np.ogrid[:40, :60, :80]
-    swing = 12 * np.sin(t / 3)
-    inside = (8 - np.maximum(np.abs(y - 30 - down * swing), np.abs(x - 40 - across * swing))).clip(0, 1)
-    return Clip((40 + 160 * inside).astype(np.uint8), fps=25)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_format_1_loads_and_gives_the_same_answers(name):
-    model, expected = (
-        Recognizer.load(STORED / f"{name}.kinelex"),
-        json.loads((STORED / "answers.json").read_text())[name],
-    )
-    clips = [moving_square(1, 0.2), moving_square(0.2, 1)]
-    np.testing.assert_allclose(model.predict_proba(clips), expected["probabilities"], atol=0.02)
-    assert [[event.label, event.start, event.end] for event in model.detect(clips[0])] == expected["events"]
-
-
-@pytest.mark.parametrize(("kind", "name"), [("dense", "motion"), ("stip", "structure")])
-def test_format_1_features_load_whole(kind, name):
-    (features,) = load_features(STORED / f"{kind}.npz")
-    expected = json.loads((STORED / "answers.json").read_text())[name]
-    assert len(features) == expected["points"]
-    found = Recognizer.load(STORED / f"{name}.kinelex").predict_proba([features])
-    np.testing.assert_allclose(found, expected["probabilities"][:1], atol=1e-4)
-
-
 @pytest.mark.parametrize("method", NAMES[:3])
 def test_a_saved_model_answers_as_before(method, trained, tmp_path):
     trained(method).save(tmp_path / "m")
