@@ -9,8 +9,10 @@ import av
 import numpy as np
 import pytest
 from patience import BE_PATIENT
+from report.samples import timeline
 
-from kinelex import Event, Recognizer, load_dataset
+from kinelex import Clip, Event, Recognizer, load_dataset
+from kinelex.cli.summaries import totals_table
 from kinelex.demo import draw_clip
 from kinelex.features import streaming
 from kinelex.video import write_video
@@ -111,3 +113,16 @@ def test_ctrl_c_flushes_the_open_event_of_a_live_source(start, model, footage, t
     assert [json.loads(line)["label"] for line in process.stdout] == ["wave"]
     assert "a delay of up to" in process.stderr.read()
     assert [row["label"] for row in rows(tmp_path / "live.csv") if row["confidence"]] == ["walk", "wave"]
+
+
+def test_the_page_lists_recordings_that_could_not_be_opened(kinelex, model, footage):
+    kinelex("detect", model, "gone.mp4", footage.new_clip, "--report", "p.html", status=1)
+    page = Path("p.html").read_text("utf-8")
+    assert "gone.mp4: no such file" in page
+    assert "of 1 recording. Left out, since nothing could be read: 1 recording." in page
+
+
+def test_views_of_one_video_do_not_lengthen_it():
+    cages = [timeline(Clip("a.mp4", crop=(x, 0, 160, 120))) for x in (0, 160)]
+    assert totals_table(cages).title == "Totals over 0:28.0 of video, or 0:56.0 added up over 2 views of 1 video"
+    assert totals_table([timeline("a.mp4"), timeline("b.mp4")]).title == "Totals over 0:56.0 of video in 2 recordings"

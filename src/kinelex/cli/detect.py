@@ -143,11 +143,14 @@ def _recordings(args: Namespace) -> int:
         clips = listed_videos(args, args.sources)
         _check_outputs(args, clips, [budget, scores])
     timelines: list[Timeline] = []
+    unread: list[Timeline] = []
     failures = 0
     for timeline in detect_recordings(model, clips, rules, progress, cache):
         if was_read := timeline.end > timeline.start:
             timelines.append(timeline)
             _show_events(args, timeline)
+        elif timeline.error:
+            unread.append(timeline)
         if timeline.error:
             failures += 1
             fail(f"{timeline.error}; the events before that are kept" if was_read else timeline.error)
@@ -165,7 +168,8 @@ def _recordings(args: Namespace) -> int:
     if names := [str(path) for path in (*written[:3], budget, scores, args.frames) if path]:
         more = f" and {len(written) - 3} more" if len(written) > 3 else ""
         say(f"Wrote {', '.join(names)}{more}")
-    write_report(args, timelines, model=model, rules={name: rule for name, rule in vars(rules).items() if rule})
+    given_rules = {name: rule for name, rule in vars(rules).items() if rule}
+    write_report(args, [*timelines, *unread], model=model, rules=given_rules)
     if failures and len(clips) > 1:
         warn(f"{failures} of {len(clips)} recordings could not be read to their end")
     if progress and not args.cache and not failures:

@@ -1,5 +1,6 @@
 """What several commands print about a model or its events."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -90,9 +91,24 @@ def totals_table(timelines: Sequence["Timeline"]) -> Table:
         for subject, own in by_subject.items()
         for row in totals(own)
     ]
-    title = f"Totals over {clock(sum(timeline.end - timeline.start for timeline in timelines))} of video"
-    if len(timelines) > 1:
-        title += f" in {len(timelines)} recordings"
+    title = _totals_title(timelines)
     if any(by_subject):
         return Table(title, header, rows, 2)
     return Table(title, header[1:], [row[1:] for row in rows])
+
+
+def _totals_title(timelines: Sequence["Timeline"]) -> str:
+    from kinelex.datasets.intervals import total, union
+    from kinelex.datasets.subjects import counted_views
+
+    by_video: dict[object, list[tuple[float, float]]] = {}
+    for timeline in timelines:
+        video = timeline.clip.path or id(timeline.clip.source)
+        by_video.setdefault(video, []).append((timeline.start, timeline.end))
+    of_video = sum(total(union(stretches)) for stretches in by_video.values())
+    of_views = sum(timeline.end - timeline.start for timeline in timelines)
+    views = counted_views([timeline.clip for timeline in timelines])
+    title = f"Totals over {clock(of_video)} of video"
+    if not math.isclose(of_video, of_views):
+        return f"{title}, or {clock(of_views)} added up over {views}"
+    return f"{title} in {views}" if len(timelines) > 1 else title

@@ -21,9 +21,12 @@ _MOST_ERRORS = 100
 
 
 def detection_page(
-    path: PathLike, timelines: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]
+    path: PathLike, attempted: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]
 ) -> dict[str, Any]:
-    media = Media(path, (timeline.clip for timeline in timelines))
+    unread = [timeline for timeline in attempted if _is_unread(timeline)]
+    timelines = [timeline for timeline in attempted if not _is_unread(timeline)]
+    cut_short = [timeline for timeline in timelines if timeline.error]
+    media = Media(path, (timeline.clip for timeline in attempted))
     lanes = lay_out([Strips.of(timeline) for timeline in timelines], media)
     media.preview(lanes.wanted)
     seconds, events = sum(t.end - t.start for t in timelines), sum(len(t.events) for t in timelines)
@@ -37,10 +40,12 @@ def detection_page(
         ]
         for row in sorted(totals(timelines), key=lambda row: label_order(row["label"]))
     ]
-    errors = [f"{media.name(t.clip)}: {media.tidied(t.error, t.clip)}" for t in timelines if t.error]
+    errors = [f"{media.name(t.clip)}: {media.tidied(t.error, t.clip)}" for t in (*unread, *cut_short) if t.error]
     headline = f"Found {counted(events, 'event')} in {duration(seconds)} of {_counted(timelines)}."
-    if errors:
-        headline += f" {len(errors):,} could not be read to the end."
+    if cut_short:
+        headline += f" {len(cut_short):,} could not be read to the end."
+    if unread:
+        headline += f" Left out, since nothing could be read: {_counted(unread)}."
     if unlike := [timeline for timeline in timelines if timeline.unlike]:
         headline += f" Unlike the training data: {_counted(unlike)}."
     return {
@@ -53,6 +58,10 @@ def detection_page(
         "paragraphs": [_paragraph(timelines, model, rules)],
         "data": media.for_script(),
     }
+
+
+def _is_unread(timeline: Timeline) -> bool:
+    return bool(timeline.error) and timeline.end <= timeline.start
 
 
 def _counted(timelines: Sequence[Timeline]) -> str:
