@@ -5,6 +5,7 @@ import pytest
 from report.samples import timeline
 
 from kinelex import Clip, agreement, load_dataset, summarize, sweep
+from kinelex.cli import main
 from kinelex.errors import DataError, SettingError
 from kinelex.evaluation.recordings import measure
 from kinelex.evaluation.splits import split
@@ -83,3 +84,11 @@ def test_a_sweep_counts_only_the_clips_that_it_tested(footage, table):
 def test_a_sweep_needs_lists(settings):
     with pytest.raises(SettingError, match=next(iter(settings))):
         sweep([], **settings)
+
+
+def test_print_shows_the_notes_and_a_command_shows_them_once(table, capsys):
+    path = table("1.csv", "a,1,2,x", "a,3,4,x")
+    assert "was taken as scored" in str(summarize(path))
+    assert main(["summarize", str(path)]) == 0
+    out, err = capsys.readouterr()
+    assert (out.count("was taken as scored"), err.count("was taken as scored")) == (0, 1)

@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
         for result in results:
             show_json(result.to_dict())
     elif len(results) == 1:
-        show(*results)
+        show(results[0].without_notes())
     else:
         show(*(part for result in results for part in (result.headline(), result.tables()[1])), side_by_side(results))
     for note in dict.fromkeys(note for result in results for note in result.notes):

@@ -12,7 +12,7 @@ def show_result(args: Namespace, result: Any) -> None:
     if args.json:
         show_json(result.to_dict())
     else:
-        show(result)
+        show(result.without_notes())
     for note in result.notes:
         warn(note)
     write_report(args, result)

@@ -6,12 +6,19 @@ from kinelex._utils.tables import Tabulated, printable
 
 
 class Noted(Tabulated):
-    """A notebook or a prompt shows the `notes` below the tables. `str` has none, since commands warn of them."""
+    """The `notes` are shown below the tables."""
 
     notes: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        return "\n\n".join([str(self), *map(printable, self.notes)])
+    def without_notes(self) -> str:
+        """For commands, which warn of the notes on standard error."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        notes = (f"Note: {printable(note)}" for note in self.notes)
+        return "\n\n".join([self.without_notes(), *notes])
+
+    __repr__ = __str__
 
     def _repr_html_(self) -> str:
         notes = (f'<p class="tex2jax_ignore mathjax_ignore">{escape(note)}</p>' for note in self.notes)
