@@ -139,3 +139,10 @@ def test_ticks_fall_on_round_times():
     assert time_ticks(1, 1.9, 2) == {1.0: "0:01.0", 1.5: "0:01.5"}
     assert time_ticks(100, 7300, 3) == {3600: "1:00:00", 7200: "2:00:00"}
     assert len(time_ticks(0, 1e7)) == 6
+
+
+def test_a_page_of_repeats_says_what_is_the_first_seeds(written):
+    once = clip_result([Clip("a.mp4")], labels=("x", "y"), details=False)
+    page, _ = written(replace(once, runs=once.runs * 3))
+    assert "means over 3 seeds" in page.select_one(".seeds").text
+    assert "first seed's" in page.select_one(".seeds").text

@@ -40,6 +40,7 @@ def evaluation_page(path: PathLike, results: Sequence[Result]) -> dict[str, Any]
         "headlines": [result.headline() for result in named],
         "notes": list(dict.fromkeys(note for result in results for note in result.notes)),
         "figures": side_by_side(list(named)),
+        "seeds": sorted({len(result.runs) for result in results} - {1}),
         "comparison": [
             picture(f"{FIGURE_NAMES[name]} by class", "", size, classes.plot_comparison, results, figure=name)
             for name in ("precision", "recall")
