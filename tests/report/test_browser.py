@@ -88,7 +88,7 @@ def test_true_bouts_lie_above_predicted_events(opened, footage):
 def test_an_event_plays_its_video_from_there_or_else_a_preview(opened, footage, unplayable):
     page = opened(
         [
-            timeline(footage.recording, [(20.0, 24.0, "走る", 0.75), (9.0, 11.0, "走る", 0.5)]),
+            timeline(footage.recording, [(20.0, 24.0, "走る", 0.75), (9.0, 11.0, "走る", 0.996)]),
             timeline(unplayable, [(0.5, 1.5, "$x$", 0.9)], end=2.0, error=f"{unplayable}: cut off <here>"),
             timeline(footage.new_clip),
         ]
@@ -101,7 +101,7 @@ def test_an_event_plays_its_video_from_there_or_else_a_preview(opened, footage, 
     assert page.evaluate("window.sought") == 20
     assert plays(page, "dialog video").evaluate("v => v.src") == footage.recording.as_uri()
     page.click("#previous")
-    assert page.inner_text("#player-title") == "走る, 50%"
+    assert page.inner_text("#player-title") == "走る, >99%"
     page.keyboard.press("Escape")
     page.click("[data-label='$x$'] button")
     page.wait_for_selector("text=so this is a preview")

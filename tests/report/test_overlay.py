@@ -8,6 +8,7 @@ from report.samples import ODD
 from kinelex import Clip, Event
 from kinelex.applying.explaining import Explanation
 from kinelex.report import overlay_frames, write_overlay
+from kinelex.report.overlay import _caption_text
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 CAPTION = 40
@@ -71,3 +72,8 @@ def test_a_models_own_marks_fall_on_the_figure(trained, footage):
     changed = (marked != unmarked).any(axis=(0, 3))
     figure = (unmarked[:, CAPTION:].sum(axis=3) < 200).any(axis=0)
     assert 0 < changed.mean() < 0.4 and changed[CAPTION:][figure].mean() > 0.4
+
+
+@pytest.mark.parametrize(("confidence", "text"), [(0.994, "99%"), (0.996, ">99%"), (1.0, ">99%")])
+def test_a_caption_never_claims_certainty(confidence, text):
+    assert _caption_text([Event(0, 1, "walk", confidence)], True) == f"walk  {text}"

@@ -104,7 +104,12 @@ def _warning(clip: Clip, time: float) -> str:
 def _caption_text(current: Sequence[Event], any_verdict: bool) -> str:
     if not current:
         return "–" if any_verdict else "No action found"
-    return " + ".join(f"{legible(event.label)}  {event.confidence:.0%}" for event in current)
+    return " + ".join(f"{legible(event.label)}  {_confidence_text(event.confidence)}" for event in current)
+
+
+def _confidence_text(confidence: float) -> str:
+    """Never "100%", which would claim certainty."""
+    return ">99%" if confidence >= 0.995 else f"{confidence:.0%}"
 
 
 class _Marks:

@@ -3,7 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
-const percent = (fraction) => `${Math.round(100 * fraction)}%`;
+const percent = (fraction) => (fraction >= 0.995 ? ">99%" : `${Math.round(100 * fraction)}%`); // "100%" would claim certainty
 const LISTED = 500;
 const PREVIEWED = 3;
 
