@@ -181,3 +181,15 @@ def test_durations():
     for bad in ("", "-1", "inf", "3 frames", "1:75"):
         with pytest.raises(SettingError):
             parse_duration(bad)
+
+
+@pytest.mark.parametrize("heading", ["group", "subject"])
+def test_groups_of_clips_that_are_all_na_are_empty(put, heading):
+    dataset = load_dataset(put("a.csv", f"path,label,{heading}\na.mp4,x,NA\nb.mp4,y,NA\n"))
+    assert [example.group for example in dataset.examples] == [None, None]
+
+
+@pytest.mark.parametrize(("row", "role"), [("b.mp4,NA,ann", "label"), ("b.mp4,y,NA", "group")])
+def test_na_among_the_names_of_clips_is_refused(put, row, role):
+    with pytest.raises(DataError, match=f"row 3: the {role} is NA"):
+        load_dataset(put("a.csv", f"path,label,group\na.mp4,x,ann\n{row}\n"))

@@ -22,6 +22,7 @@ from kinelex.errors import DataError
 from kinelex.types import Timeline
 
 SPLITS: dict[str, Subset] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_MISSING_IN_R = "NA"
 _SPREADSHEET_ERRORS = {"#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#num!", "#null!"}
 
 
@@ -50,7 +51,9 @@ def _closing_role(table: HeadedSheet) -> str:
 def _without_missing_rows(table: HeadedSheet, notes: list[str]) -> HeadedSheet:
     """R writes NA for the end and the label of a bout that was begun and never finished."""
     last = _closing_role(table)
-    missing = {row.number: row for row in table.rows if table.get(row, last) == table.get(row, "label") == "NA"}
+    missing = {
+        row.number: row for row in table.rows if table.get(row, last) == table.get(row, "label") == _MISSING_IN_R
+    }
     notes += [f"{table.sheet.origin(row)}: skipped, as its {last} and label are NA" for row in missing.values()]
     return replace(table, rows=[row for row in table.rows if row.number not in missing])
 
@@ -78,9 +81,29 @@ def _read_clips(file: Path, table: HeadedSheet) -> list[Listing]:
             with problems.at(table.sheet.origin(row)):
                 listing = read_listing(file, table, row, timed=False)
                 listing.marks.append(_read_mark(table, row, (0.0, math.inf)))
+                if listing.marks[0].label == _MISSING_IN_R:
+                    raise DataError("the label is NA, which R writes for none; name the class or delete the row")
                 listings.append(listing)
     _check_for_unnamed_times(table)
+    _clear_missing_groups(listings)
     return listings
+
+
+def _clear_missing_groups(listings: Sequence[Listing]) -> None:
+    """Among names, NA may be someone's initials, and to clear it would put that person on both sides of a split."""
+    has_names = any(listing.group not in (None, _MISSING_IN_R) for listing in listings)
+    for listing in listings:
+        if listing.group != _MISSING_IN_R:
+            continue
+        if has_names:
+            raise DataError(
+                f"{listing.origin}: the group is NA, which may be a name or none; give such rows another name, "
+                'or leave their cells empty, as R does with na = ""'
+            )
+        listing.group = None
+        if listing.subject == _MISSING_IN_R:
+            listing.subject = ""
+            listing.marks = [mark._replace(subject="") for mark in listing.marks]
 
 
 def _read_intervals(file: Path, table: HeadedSheet, context: ReadContext) -> list[Listing]:
