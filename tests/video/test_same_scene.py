@@ -1,6 +1,8 @@
 """However a scene is stored, it gives the same picture, label and events."""
 
+from contextlib import closing
 from fractions import Fraction
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -11,6 +13,8 @@ from video.making import add_video, assert_same_events, fill, frames_of, write
 
 import kinelex
 from kinelex import Clip
+from kinelex.errors import OutputError
+from kinelex.video.images import TiffStack
 
 WAVE = {"start": 1.0, "end": 3.0}
 
@@ -205,3 +209,20 @@ def test_info_gives_the_displayed_size_and_the_frames_that_decode(scene, tmp_pat
 def test_what_the_writer_writes_reads_back(scene, tmp_path):
     kinelex.video.write_video(tmp_path / "a.mp4", scene[:20, :119, :159], 25)
     assert np.abs(frames_of(tmp_path / "a.mp4") - scene[:20, :118, :158] / 255).mean() < 0.015
+
+
+def test_a_video_of_no_frames_is_refused(tmp_path):
+    with pytest.raises(OutputError, match="there are no frames"):
+        kinelex.video.write_video(tmp_path / "a.mp4", [], 25)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_lzw_stack_is_opened_once_and_read_in_any_order(tmp_path, monkeypatch):
+    frames = np.arange(4 * 16 * 24, dtype=np.uint16).reshape(4, 16, 24)
+    clip = lzw_stack(tmp_path / "a.tif", frames)
+    opening = Mock(wraps=Image.open)
+    monkeypatch.setattr(Image, "open", opening)
+    with closing(TiffStack(clip, tmp_path / "a.tif")) as stack:
+        order = [2, 2, 0, 3, 1]
+        np.testing.assert_array_equal([stack._image(index) for index in order], frames[order])
+    assert opening.call_count == 1

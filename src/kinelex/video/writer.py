@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -43,7 +44,10 @@ def _as_frame(frame: Array | av.VideoFrame) -> av.VideoFrame:
 def write_video(path: PathLike, frames: Frames, fps: float, *, quickly: bool = False) -> None:
     """Write `uint8` frames, grey `(y, x)` or RGB `(y, x, 3)`, as an MP4 file."""
     with atomic_path(path) as scratch:
+        rest = iter(frames)
+        if (first := next(rest, None)) is None:
+            raise OutputError(f"cannot write {path}: there are no frames")
         try:
-            encode_video(scratch, frames, fps, quickly=quickly)
+            encode_video(scratch, chain([first], rest), fps, quickly=quickly)
         except av.FFmpegError as error:
             raise OutputError(f"cannot write {path}: {error.strerror}") from error
