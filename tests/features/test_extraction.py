@@ -216,3 +216,19 @@ def test_interest_points_do_not_depend_on_how_frames_arrive(frames, first, lengt
     found, expected = points(length), points(16)
     assert np.array_equal(found.time, expected.time) and (len(found) or count < 30)
     np.testing.assert_allclose(found.descriptors(), expected.descriptors(), atol=1e-3)
+
+
+@pytest.mark.parametrize("stretch", [(100, 200), (-2, -1)])
+def test_a_stretch_outside_the_clip_is_empty_and_can_be_stored(stretch, saved, tmp_path):
+    (found,) = load_features(saved / "f.npz")
+    save_features(tmp_path / "f.npz", found.between(*stretch))
+    (empty,) = load_features(tmp_path / "f.npz")
+    assert len(empty) == 0 and empty.start == empty.end
+
+
+@pytest.mark.parametrize("name", ["f.npz", "f.txt"])
+@pytest.mark.parametrize("wrong", [["a.mp4"], np.zeros((2, 3)), None])
+def test_only_features_are_saved_as_features(name, wrong, tmp_path):
+    with pytest.raises(SettingError, match="holds Features"):
+        save_features(tmp_path / name, wrong)
+    assert not list(tmp_path.iterdir())

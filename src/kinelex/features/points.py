@@ -125,7 +125,9 @@ class Features:
     def between(self, start: float, end: float) -> Features:
         """The points from `start` up to `end`."""
         low, high = np.searchsorted(self.time, [start - 1e-6, end - 1e-6])
-        return replace(self.take(slice(low, high)), start=max(start, self.start), end=min(end, self.end))
+        start = min(max(start, self.start), self.end)
+        end = max(min(end, self.end), start)
+        return replace(self.take(slice(low, high)), start=start, end=end)
 
     def descriptors(self, names: str | Sequence[str] | None = None) -> Array:
         """The chosen channels side by side, as `float32`. For interest points, HOG and HOF as `stipdet` has them."""

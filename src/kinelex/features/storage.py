@@ -53,11 +53,17 @@ def holds_features(path: Path) -> bool:
 
 def save_features(path: PathLike, videos: Features | Iterable[Features]) -> None:
     """Write the features of one video or several, as `.npz` or as `stipdet` 2.0 text (`.txt`)."""
-    videos = [videos] if isinstance(videos, Features) else videos
+    checked = map(_as_features, videos if isinstance(videos, Iterable) else [videos])
     if is_text(path):
-        write_stipdet(path, videos)
+        write_stipdet(path, checked)
     else:
-        FEATURE_FILE.write(path, list(videos))
+        FEATURE_FILE.write(path, list(checked))
+
+
+def _as_features(video: object) -> Features:
+    if not isinstance(video, Features):
+        raise SettingError(f"a feature file holds Features, as `extract` gives them; got {type(video).__name__}")
+    return video
 
 
 def load_features(path: PathLike, *, fps: float = 25.0) -> list[Features]:
