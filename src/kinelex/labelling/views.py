@@ -13,6 +13,7 @@ from kinelex.errors import SettingError, VideoError
 from kinelex.labelling.marks import ViewKey
 from kinelex.types import Clip, Crop
 from kinelex.video import VideoInfo, header, probe
+from kinelex.video.source import known_rate
 
 DECIMALS = 4  # of a time in the table
 
@@ -79,7 +80,7 @@ def open_views(clips: Iterable[Clip], table: Path) -> tuple[list[OpenView], list
         if isinstance(info, VideoError):
             problems.append(str(info))
         elif not info.fps or not info.duration:
-            problems.append(f"{clip.name}: it has no frame rate of its own; give one with --fps")
+            problems.append(f"{clip.name}: its length cannot be read")
         elif crop and (crop.x + crop.width > info.width or crop.y + crop.height > info.height):
             problems.append(f"{clip.name}: the region {crop} does not fit its picture of {info.width}×{info.height}")
         elif (clip.start or 0.0) >= info.duration:
@@ -100,6 +101,8 @@ def _info(clip: Clip) -> VideoInfo | VideoError:
     whole = Clip(clip.source, fps=clip.fps)
     try:
         claimed = header(whole)
-        return claimed if claimed.duration else probe(whole)
+        info = claimed if claimed.duration else probe(whole)
+        known_rate(clip.name, info.fps)
     except VideoError as error:
         return error
+    return info

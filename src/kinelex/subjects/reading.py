@@ -15,6 +15,7 @@ from kinelex.subjects.tables import read_table
 from kinelex.subjects.tracks import Track, Tracks, is_seen
 from kinelex.types import Array, Clip, PathLike, as_clip
 from kinelex.video import VideoInfo, frame_edges, header, probe
+from kinelex.video.source import known_rate
 
 _SUFFIXES = (".slp", ".csv", ".tsv", ".h5", ".hdf5")  # of one video's files, the earliest kind is read
 _SPARE_FRAMES = 2  # by which two programs may count a video differently
@@ -35,8 +36,7 @@ def read_regions(source: PathLike, regions: Sequence[Clip]) -> list[Tracks]:
     info = header(clip)
     if info.frames is None or info.duration is None:
         info = probe(clip)
-    if not info.fps:
-        raise DataError(f"{clip.name}: it has no frame rate of its own; give one with --fps or Clip(fps=...)")
+    known_rate(clip.name, info.fps)
     path = Path(source)
     if not path.exists():
         raise DataError(f"{source}: no such file or folder")
