@@ -16,6 +16,11 @@ _BRIGHTNESS = """() => {
     return context.getImageData(0, 0, 1, 1).data[1];
 }"""
 
+_IS_STILL_CHOSEN = """async ([chosen, stored]) => {
+    const { Ethogram } = await import("./ethogram.js");
+    return Object.assign(new Ethogram({}), { chosen }).isChosen(stored);
+}"""
+
 
 def press(page, *keys):
     for key in keys:
@@ -120,6 +125,8 @@ def test_editing_in_the_timeline(labeller_of, serve, visit):
     saved(page)
     assert len(marks(labeller).bouts) == 3
     assert marks(labeller).known[-1] == pytest.approx((20, 25), abs=0.05)
+    assert page.evaluate(_IS_STILL_CHOSEN, [[1, 61 / 30, "walk"], [1, 2.0333, "walk"]])
+    assert not page.evaluate(_IS_STILL_CHOSEN, [[1, 2.001, "walk"], [1, 2, "walk"]])
     assert fits_the_window(page)
 
 

@@ -6,10 +6,14 @@ import { session } from "./session.js";
 
 const GRIP = 6; // pixels around an edge
 const DRAG = 4; // pixels that tell a drag from a click
+const ROUNDING = 1e-4; // seconds; the server keeps four decimals of a time
 
 export const NOTHING = { bouts: [], proposals: [], unknown: [], unsure: [], curves: { values: [] } };
 
-const isSame = (first, second) => Boolean(first && second) && first.every((part, index) => part === second[index]);
+function isSame(first, second) {
+  if (!first || !second) return false;
+  return first[2] === second[2] && [0, 1].every((side) => Math.abs(first[side] - second[side]) < ROUNDING);
+}
 
 export class Ethogram {
   /** `onBout(old, bout)` is told of each edit. Either may be null. The lanes share about `room` pixels. */
