@@ -245,3 +245,39 @@ def test_renaming_a_region_keeps_its_further_columns(labeller_of, table, video):
     labeller.add_bout(labeller.views[0].clip, (5, 6, "walk"))
     assert {(row["subject"], row["group"]) for row in rows(table)} == {("cage", "litter 1")}
     assert [row["note"] for row in rows(table)] == ["sure", "", ""]
+
+
+def test_undo_follows_renames(labeller_of):
+    labeller = labeller_of()
+    clip = labeller.views[0].clip
+    added = labeller.add_bout(clip, (1, 2, "walk"))
+    removed = labeller.remove_bout(clip, (1, 2, "walk"))
+    labeller.rename("walk", "trot")
+    labeller.undo(removed)
+    labeller.rename("trot", "run")
+    assert labeller.all_marks()[0][1].bouts == [(1, 2, "run")]
+    labeller.rename("run", "dash")
+    labeller.undo()
+    labeller.undo(added)
+    assert not labeller.all_marks()[0][1].known
+
+
+def test_undo_takes_nothing_from_a_merged_behaviour(labeller_of):
+    labeller = labeller_of()
+    clip = labeller.views[0].clip
+    edits = [labeller.add_bout(clip, bout) for bout in [(1, 3, "walk"), (2, 4, "run"), (5, 6, "jump")]]
+    labeller.rename("walk", "run")
+    for edit in edits[:2]:
+        with pytest.raises(SettingError, match="merged"):
+            labeller.undo(edit)
+    labeller.undo(edits[2])
+    assert labeller.all_marks()[0][1].bouts == [(1, 4, "run")]
+
+
+def test_a_hunts_answers_follow_a_rename_but_not_a_merge(labeller_of):
+    labeller = labeller_of(labels=["walk", "jump"])
+    labeller.sort("walk", [(Clip(labeller.views[0].clip.source, 1, 3), [])])
+    labeller.rename("walk", "run")
+    assert labeller.all_marks()[0][1].intervals == {"[not] run": [(1, 3)]}
+    labeller.rename("run", "jump")
+    assert not labeller.all_marks()[0][1].intervals

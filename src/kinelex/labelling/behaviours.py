@@ -8,7 +8,7 @@ from kinelex.datasets.dataset import SCORED
 from kinelex.datasets.intervals import total
 from kinelex.datasets.spelling import fold, tidy
 from kinelex.errors import SettingError
-from kinelex.labelling.marks import Marks, is_aside
+from kinelex.labelling.marks import ABSENT, Change, Marks, is_aside
 
 _LONGEST_NAME = 100
 
@@ -19,6 +19,23 @@ class Tally(NamedTuple):
     bouts: int
     seconds: float
     usual: float
+
+
+class Renaming(NamedTuple):
+    """`edit` is its own number, if it changed any mark, and `earlier` are those of the edits before it."""
+
+    old: str
+    new: str
+    merges: bool
+    edit: int | None
+    earlier: frozenset[int]
+
+    def applied_to(self, change: Change) -> Change:
+        prefix = ABSENT if change.label.startswith(ABSENT) else ""
+        name = fold(change.label.removeprefix(prefix))
+        if self.merges and name in (fold(self.old), fold(self.new)):  # whose time is whose is no longer known
+            raise SettingError(f"cannot undo an edit from before {self.old} was merged with {self.new}")
+        return change._replace(label=prefix + self.new) if name == fold(self.old) else change
 
 
 def spelled(name: object, known: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from kinelex._utils.progress import warn
@@ -12,7 +13,7 @@ from kinelex.datasets.problems import listed
 from kinelex.datasets.spelling import fold, tidy
 from kinelex.datasets.stamps import LabelledInterval
 from kinelex.errors import DataError, SettingError
-from kinelex.labelling.behaviours import Tally, spelled, tally
+from kinelex.labelling.behaviours import Renaming, Tally, spelled, tally
 from kinelex.labelling.marks import ABSENT, UNSURE, Change, Marks
 from kinelex.labelling.store import LabelStore
 from kinelex.labelling.views import DECIMALS, OpenView, Stretch, in_regions, is_whole, key_of, open_views
@@ -30,6 +31,7 @@ class Marker:
         self._clips = clips
         self.store = LabelStore(self.path, {key_of(clip, self.path).path: clip.fps for clip in clips if clip.fps})
         self._edits: list[int] = []
+        self._renamings: list[Renaming] = []
         self._open(self.regions)
         self._note_other_views()
 
@@ -103,14 +105,19 @@ class Marker:
         new = spelled(new, [name for name in before if name != old])
         if old == new:
             return None
+        merges = new in before
 
         def plan() -> Iterable[Change]:
             for _, marks in self.all_marks():
-                yield from (Change(marks.view, old, *interval, adds=False) for interval in marks.of(old))
-                for interval in marks.of(old):  # one by one, so that each row keeps its notes
-                    yield from marks.adding(new, [interval])
+                yield from marks.relabelling(old, new)
+                if merges:  # a no to one behaviour says nothing of the other
+                    yield from marks.dropping(ABSENT + old)
+                else:
+                    yield from marks.relabelling(ABSENT + old, ABSENT + new)
 
+        earlier = frozenset(self._edits)
         edit = self._edit(plan)
+        self._renamings.append(Renaming(old, new, merges, edit, earlier))
         renamed = list(dict.fromkeys(new if name == old else name for name in before))
         self.store.change_setting("behaviours", lambda _: renamed)
         return edit
@@ -203,8 +210,15 @@ class Marker:
         if edit is None and not self._edits:
             raise SettingError("there is nothing to undo")
         edit = self._edits[-1] if edit is None else edit
-        self.store.undo(edit)
+        self.store.undo(edit, partial(self._renamed_since, edit))
         self._edits = [own for own in self._edits if own != edit]
+        self._renamings = [own for own in self._renamings if own.edit != edit]
+
+    def _renamed_since(self, edit: int, change: Change) -> Change:
+        for renaming in self._renamings:
+            if edit in renaming.earlier:
+                change = renaming.applied_to(change)
+        return change
 
     def stretch(self, video: Clip | PathLike) -> Stretch:
         clip = as_clip(video)

@@ -117,6 +117,14 @@ class Marks:
         start, end, label = old
         return self._after(self.removing(label, start, end), watched, bouts)
 
+    def relabelling(self, old: str, new: str) -> list[Change]:
+        # One by one, so that each row keeps its notes.
+        additions = [change for interval in self.of(old) for change in self.adding(new, [interval])]
+        return self.dropping(old) + additions
+
+    def dropping(self, label: str) -> list[Change]:
+        return [Change(self.view, label, *interval, adds=False) for interval in self.of(label)]
+
     def moving_to(self, view: ViewKey) -> list[Change]:
         held = [(label, *interval) for label, own in self.intervals.items() for interval in own]
         return [Change(key, *mark, adds=key is view) for key in (self.view, view) for mark in held]

@@ -84,10 +84,11 @@ class LabelStore:
                 raise
             return revision
 
-    def undo(self, revision: int) -> None:
+    def undo(self, revision: int, as_now: Callable[[Change], Change]) -> None:
+        """`as_now` gives each of the edit's changes under the name that its label has now."""
         with self._locked() as history:
             changes = _changes(history, revision - 1, revision)
-        self.edit(lambda: _undoing(changes))
+        self.edit(lambda: _undoing([as_now(change) for change in changes]))
 
     def setting(self, name: str, default: Any) -> Any:
         return self._settings.get(name, default)
