@@ -10,10 +10,22 @@ from importlib.metadata import version
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-from benchmarks import accuracy, by_subject, doors, labelling, live, pretrained, scaling, speed, subjects, timelines
+from benchmarks import (
+    accuracy,
+    by_subject,
+    doors,
+    growth,
+    labelling,
+    live,
+    pretrained,
+    scaling,
+    speed,
+    subjects,
+    timelines,
+)
 from benchmarks.measuring import NoData
 
-MODULES = (speed, scaling, doors, accuracy, timelines, labelling, live, subjects, by_subject, pretrained)
+MODULES = (speed, scaling, growth, doors, accuracy, timelines, labelling, live, subjects, by_subject, pretrained)
 PARTS = {part.__name__: part for module in MODULES for part in module.PARTS}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
