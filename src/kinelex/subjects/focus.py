@@ -14,7 +14,6 @@ from kinelex.types import Array
 _BOX_LENGTHS = 1.8  # a box's side in body lengths, which leaves room for limbs, wings and what the subject touches
 _ALIGNED = 0.8  # the mean cosine of twice the angle to the level; 18° off gives this
 _LONG_AFTER = 1e8  # seconds; stands in for infinity, up to which nothing can be interpolated
-_LONG_AFTER = 1e8  # seconds
 
 
 class Course:
