@@ -94,6 +94,8 @@ BOUTS = st.lists(st.tuples(st.integers(0, 90), st.integers(1, 10), st.sampled_fr
 @given(BOUTS, BOUTS, st.integers(20, 100), st.integers(0, 19))
 def test_any_bouts_agree_as_their_seconds_do(first, second, end, start):
     frames, marks, known = [], np.zeros((2, 2, 100), bool), np.zeros((2, 100), bool)
+    first = [(at % end, length, label) for at, length, label in first]  # each reaches into its scorer's time
+    second = [(max(at, start), length, label) for at, length, label in second]
     for side, (bouts, watched) in enumerate([(first, (0, end)), (second, (start, 100))]):
         rows = [("a", *watched, "[scored]"), *(("a", at, at + length, label) for at, length, label in bouts)]
         frames.append(pandas.DataFrame(rows, columns=["path", "start", "end", "label"]))

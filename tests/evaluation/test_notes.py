@@ -6,9 +6,12 @@ from report.samples import timeline
 
 from kinelex import Clip, agreement, load_dataset, summarize, sweep
 from kinelex.cli import main
+from kinelex.datasets import Bout, Recording
 from kinelex.errors import DataError, SettingError
 from kinelex.evaluation.recordings import measure
 from kinelex.evaluation.splits import split
+from kinelex.timeline.judging import without_examples
+from kinelex.training.estimating import estimate
 from kinelex.training.examples import Row, TrainingSet
 
 SCORERS = "path,start,end,label,scorer"
@@ -31,15 +34,41 @@ def test_a_class_that_a_fixed_split_never_tests_is_named():
     assert "test part has no z" in notes_on_split("xyzxy", "aaabb", ["train"] * 3 + ["test"] * 2)
 
 
-def test_examples_beside_a_little_watched_time_may_flatter(table, tmp_path):
-    rows = "a.mp4,0,6,[scored]", "a.mp4,1,5,x", "b.mp4,1,9,x", "c.mp4,1,9,x"
-    data = load_dataset(table("1.csv", *rows), examples_only=True)
+def judged_always_on(path, tmp_path):
+    """What `evaluate`, `agreement` and `train` say of a detector that is always on."""
+    data = load_dataset(path, examples_only=True)
     always = [timeline(tmp_path / f"{name}.mp4", [(0.0, 28.0, "x", 1.0)], labels=("x",)) for name in "abc"]
     about = {"method": "motion", "settings": {}, "split": "in 3 folds", "notes": ()}
-    evaluation = measure(data.recordings, always, ("x",), np.arange(3), range(3), about)
-    assert evaluation.behaviour_f1 > 0.9
-    for result in (evaluation, agreement(data, always)):
-        assert "2 of the 3 recordings have only examples" in " ".join(result.notes)
+    events = {row: line.events for row, line in enumerate(always)}
+    return (
+        measure(data.recordings, always, ("x",), np.arange(3), range(3), about),
+        agreement(data, always),
+        estimate(data.recordings, events, ("x",), np.arange(3), "recordings"),
+    )
+
+
+def test_examples_beside_watched_time_do_not_raise_the_f1(table, tmp_path):
+    rows = "a.mp4,0,9,[scored]", "a.mp4,1,2,x", "a.mp4,9,20,x", "b.mp4,1,19,x", "c.mp4,1,19,x"
+    evaluation, agreed, estimated = judged_always_on(table("1.csv", *rows), tmp_path)
+    assert [evaluation.behaviour_f1, agreed.pairs[0].figures["f1"], estimated.f1] == pytest.approx([0.2] * 3)
+    assert len(evaluation.recordings) == len(agreed.pairs[0].recordings) == 1
+    for result in (evaluation, agreed):
+        assert "Not judged: 3 bouts outside the scored time" in " ".join(result.notes)
+
+
+def test_a_behaviour_with_only_examples_gets_no_f1_from_a_little_background(table, tmp_path):
+    rows = "a.mp4,0,1,[scored]", "a.mp4,1,20,x", "b.mp4,1,19,x", "c.mp4,1,19,x"
+    evaluation, agreed, estimated = judged_always_on(table("1.csv", *rows), tmp_path)
+    assert "behaviour_f1" not in evaluation.figures
+    assert np.isnan(agreed.pairs[0].behaviours["x"].f1)
+    assert (estimated.f1, estimated.recall, evaluation.recall) == (None, (1.0,), 1.0)
+    for result in (evaluation, agreed):
+        assert "No bout of 'x' lies in scored time" in " ".join(result.notes)
+
+
+def test_a_point_event_on_the_edge_of_scored_time_is_no_example():
+    points = tuple(Bout(time, time, "x") for time in (1.0, 2.0, 5.0, 5.01))
+    assert without_examples(Recording(Clip("a.mp4"), points, ((2.0, 5.0),))).bouts == points[1:3]
 
 
 def test_the_methods_of_examples_claim_no_figure_that_is_missing(table):

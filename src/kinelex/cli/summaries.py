@@ -68,7 +68,7 @@ def _verdict(estimate: "Estimate") -> str:
     from kinelex.timeline.uncertainty import FEWEST_GROUPS
 
     if estimate.f1 is None:
-        return "No background is known, so false alarms cannot be measured, and anything that moves may get a label."
+        return "Some or all behaviours are known only as examples, so false alarms cannot be measured, and may be many."
     mean = f"Held-out F1, as the mean over behaviours: {estimate.f1:.2f}"
     if estimate.interval is None:
         return (

@@ -6,11 +6,12 @@ from typing import Any
 
 from kinelex._utils.tables import Table, counted, duration, two_decimals
 from kinelex._utils.validation import require, require_choice
-from kinelex.datasets.intervals import intersect
+from kinelex.datasets.dataset import Recording
+from kinelex.datasets.intervals import Intervals, intersect
 from kinelex.datasets.problems import MAX_LISTED, listed
 from kinelex.errors import DataError
 from kinelex.evaluation import methods_text
-from kinelex.evaluation.alignment import align
+from kinelex.evaluation.alignment import View, align
 from kinelex.evaluation.noted import Noted
 from kinelex.evaluation.pair_tables import (
     behaviour_table,
@@ -22,7 +23,7 @@ from kinelex.evaluation.pair_tables import (
 )
 from kinelex.evaluation.pairs import Pair, compare_recording
 from kinelex.evaluation.sources import Source, labels_of, read_sources
-from kinelex.timeline.judging import as_judged, has_background
+from kinelex.timeline.judging import as_judged, has_background, only_in_examples, with_bouts_in, without_examples
 from kinelex.timeline.uncertainty import FEWEST_GROUPS
 from kinelex.training.examples import linked
 from kinelex.types import Event, data_frame
@@ -44,7 +45,7 @@ class Agreement(Noted):
             return _sentence(self.pairs[0])
         values = [pair.figures["f1"] for pair in self.pairs if pair.has_background]
         if not values:
-            return "Only examples were scored, so false alarms were not measured."
+            return "Some or all behaviours were scored only as examples, so false alarms were not measured."
         return f"{len(self.pairs)} pairs of scorers agree with a mean F1 of {min(values):.2f} to {max(values):.2f}."
 
     def tables(self) -> list[Table]:
@@ -102,7 +103,7 @@ class Agreement(Noted):
 def _sentence(pair: Pair) -> str:
     over = f"{duration(pair.shared_seconds)} of {counted(len(pair.recordings), 'recording')}"
     if not pair.has_background:
-        return f"{pair.name} share {over}, but only as examples. No background is known, so there is no F1 or κ."
+        return f"{pair.name} share {over}, but know some or all behaviours only as examples. So there is no F1 or κ."
     how_sure = f"Intervals take {FEWEST_GROUPS} videos or groups"
     if pair.intervals["f1"]:
         how_sure = "95% intervals are in brackets"
@@ -152,9 +153,13 @@ def _described(source: Source) -> str:
 def _pair(first: Source, second: Source, labels: tuple[str, ...], notes: list[str]) -> Pair | None:
     own_notes: list[str] = []
     views = align([first, second], own_notes, merge_unshared=True)
+    shared = [view for view in views if len(view.recordings) == 2 and _shared_time(view)]
+    sides = [[with_bouts_in(view.recordings[side], _shared_time(view)) for view in shared] for side in (0, 1)]
+    is_watched = all(has_background([view.recordings[side] for view in shared]) for side in (0, 1))
+    is_measurable = is_watched and not any(map(only_in_examples, sides))
     compared, used, videos = [], [], []
-    for view in (view for view in views if len(view.recordings) == 2):
-        ours, theirs = (as_judged(view.recordings[side], view.length) for side in (0, 1))
+    for view in shared:
+        ours, theirs = map(without_examples, _judged(view)) if is_measurable else _judged(view)
         if not intersect(ours.known, theirs.known):
             continue
         details = dict(theirs.clip.details) | dict(ours.clip.details)
@@ -172,12 +177,18 @@ def _pair(first: Source, second: Source, labels: tuple[str, ...], notes: list[st
     if not any(each.counts.any() for each in compared):
         return None
     units = linked(videos, *([both[side].group for both in used] for side in (0, 1)))
-    is_measurable = all(has_background([both[side] for both in used]) for side in (0, 1))
     pair = Pair(first.name, second.name, labels, tuple(compared), units, is_measurable)
-    of_examples = sum(not (ours.scored and theirs.scored) for ours, theirs in used)
     notes += [*own_notes, *_notes(pair, len(views) - len(used))]
-    notes += [*notes_on_examples(pair, of_examples), *notes_on_totals(pair)]
+    notes += [*notes_on_examples(sides[0]), *notes_on_examples(sides[1]), *notes_on_totals(pair)]
     return pair
+
+
+def _judged(view: View) -> list[Recording]:
+    return [as_judged(view.recordings[side], view.length) for side in (0, 1)]
+
+
+def _shared_time(view: View) -> Intervals:
+    return intersect(*(recording.known for recording in _judged(view)))
 
 
 def _notes(pair: Pair, left_out: int) -> list[str]:

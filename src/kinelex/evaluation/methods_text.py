@@ -13,7 +13,7 @@ from kinelex.timeline.uncertainty import FEWEST_GROUPS
 
 _LIBRARIES = ("av", "numba", "numpy", "scikit-learn", "scipy")
 
-OF_EXAMPLES = "Only the time inside the examples was known, so recall was measured, and false alarms were not."
+OF_EXAMPLES = "Some or all behaviours were known only as examples, so recall was measured, and false alarms were not."
 OF_MATCHING = (
     "F1 in time is twice the seconds that both sides gave a behaviour, over the sum of their seconds. For event F1, "
     f"bouts were matched one to one at an intersection over union of at least {LEAST_OVERLAP:g}; point events counted "

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from kinelex._utils.tables import Table, duration, two_decimals
+from kinelex._utils.tables import Table, counted, duration, two_decimals
+from kinelex.datasets.dataset import Recording
+from kinelex.datasets.problems import listed
 from kinelex.evaluation.pairs import Pair
 from kinelex.evaluation.reliability import FEWEST_RECORDINGS, Bounds, Totals
+from kinelex.timeline.judging import has_background, only_in_examples, without_examples
 
 _UNEQUAL = 2  # the ratio of scored times beyond which totals correlate through length alone
 
@@ -68,14 +71,16 @@ def _of_totals(totals: Totals) -> list[str]:
     return [with_interval(totals.icc, totals.icc_interval), f"{totals.bias:+z.1f}", limits]
 
 
-def notes_on_examples(pair: Pair, of_examples: int) -> list[str]:
-    """`of_examples` counts the recordings in which a scorer watched no time but that of the bouts."""
-    if not (pair.has_background and of_examples):
+def notes_on_examples(recordings: Sequence[Recording]) -> list[str]:
+    """Of one scorer's recordings, where they have bouts outside the scored time."""
+    if not has_background(recordings):
         return []
-    return [
-        f"{of_examples} of the {len(pair.recordings)} recordings {'has' if of_examples == 1 else 'have'} only "
-        "examples, and no background. False alarms cannot be seen there, so precision and F1 may flatter."
-    ]
+    if behaviours := only_in_examples(recordings):
+        return [f"No bout of {listed(behaviours)} lies in scored time. For F1, score some, or use --labels."]
+    examples = sum(len(recording.bouts) - len(without_examples(recording).bouts) for recording in recordings)
+    if not examples:
+        return []
+    return [f"Not judged: {counted(examples, 'bout')} outside the scored time, where false alarms cannot be seen."]
 
 
 def notes_on_totals(pair: Pair) -> list[str]:

@@ -13,7 +13,7 @@ from kinelex.datasets.intervals import Intervals, intersect, seconds_inside, tot
 from kinelex.evaluation import metrics
 from kinelex.evaluation.alignment import view_columns
 from kinelex.evaluation.reliability import Bounds, Totals, for_json, kappa_interval, kappa_of, mean_kappa
-from kinelex.timeline.judging import f1_of, judge, mean_f1
+from kinelex.timeline.judging import f1_of, judge, mean_f1, with_bouts_in
 from kinelex.timeline.matching import partners
 from kinelex.timeline.uncertainty import balanced_cases, interval
 from kinelex.types import Array, Event
@@ -49,8 +49,7 @@ def compare_recording(
 ) -> Compared:
     """Judge the events of a scorer who has `seen` this time, against a recording that is `as_judged`."""
     shared = intersect(recording.known, seen)
-    touches = seconds_inside(_spans(recording.bouts), shared) > 0
-    bouts = tuple(bout for bout, touching in zip(recording.bouts, touches, strict=True) if touching)
+    bouts = with_bouts_in(recording, shared).bouts
     recording = replace(recording, bouts=bouts, scored=shared)
     seconds, counts, judged = judge(recording, events, labels)
     delays = []

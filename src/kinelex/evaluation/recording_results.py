@@ -76,8 +76,8 @@ class RecordingEvaluation(Evaluation):
         if "behaviour_f1" not in self.figures:
             return (
                 f"{self.method} recognised {percent(self.recall)} of the examples' time in {self._counted}, as "
-                f"the mean over behaviours, {self._how_tested()}. No background is known, so false alarms were not "
-                "measured."
+                f"the mean over behaviours, {self._how_tested()}. False alarms were not measured, since some or all "
+                "behaviours are known only as examples."
             )
         worst = ""
         if self.worst and len(self.labels) > 1:

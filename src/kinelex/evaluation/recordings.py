@@ -22,7 +22,7 @@ from kinelex.evaluation.splits import Split
 from kinelex.evaluation.subject_scores import notes_on_followed
 from kinelex.model.model import Model
 from kinelex.timeline.events import Rules
-from kinelex.timeline.judging import as_judged, has_background
+from kinelex.timeline.judging import as_judged, shows_false_alarms, without_examples
 from kinelex.training.corpus import Corpus, readable
 from kinelex.training.examples import TrainingSet
 from kinelex.training.recipe import Recipe
@@ -85,13 +85,19 @@ def measure(
     about: dict[str, Any],
 ) -> RecordingEvaluation:
     """Judge each recording's timeline. `units` numbers the recordings that are not independent of each other."""
+    is_measurable, notes = shows_false_alarms(recordings), [*about["notes"], *notes_on_examples(recordings)]
+    if is_measurable:
+        watched = [without_examples(recording) for recording in recordings]
+        rows = [row for row, recording in enumerate(watched) if recording.known]
+        recordings, timelines = [watched[row] for row in rows], [timelines[row] for row in rows]
+        units, folds = units[rows], [folds[row] for row in rows]
     judged = [as_judged(recording, line.end) for recording, line in zip(recordings, timelines, strict=True)]
     labels = tuple(sorted(labels, key=label_order))
     compared = [
         compare_recording(recording, line.events, recording.known, labels)
         for recording, line in zip(judged, timelines, strict=True)
     ]
-    pair = Pair("annotated", "detected", labels, tuple(compared), units, has_background(recordings))
+    pair = Pair("annotated", "detected", labels, tuple(compared), units, is_measurable)
     true, said, lengths = pair.pieces
     if not len(lengths):
         raise DataError("the test recordings have no known time inside their videos")
@@ -110,7 +116,6 @@ def measure(
         figures["recall"] = metrics.macro(classes)["recall"]
     figures["kappa"] = metrics.kappa(true, said, lengths)
 
-    notes = [*about["notes"], *notes_on_examples(pair, sum(not recording.scored for recording in recordings))]
     if unlike := [line.clip.title for line in timelines if line.unlike]:
         notes.append(f"{len(unlike)} recordings were unlike those that their model learned from, such as {unlike[0]}.")
     notes += notes_on_totals(pair)

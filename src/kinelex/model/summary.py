@@ -12,8 +12,8 @@ from kinelex._utils.validation import require, require_number
 class Estimate:
     """Of a model of recordings: its events against the bouts, with parts of the training data held out in turn.
 
-    `f1` is the mean of `by_label`, each behaviour's F1 in time. Both are None where no background is known. `held_out`
-    says what was held out: `groups`, `recordings` or `stretches`.
+    `f1` is the mean of `by_label`, each behaviour's F1 in time. Both are None where a behaviour has only examples.
+    `held_out` says what was held out: `groups`, `recordings` or `stretches`.
     """
 
     f1: float | None

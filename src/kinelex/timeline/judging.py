@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from kinelex.datasets.dataset import Bout, Recording
 from kinelex.datasets.intervals import Interval, Intervals, intersect, seconds_inside, total, union
 from kinelex.timeline.matching import LEAST_OVERLAP, SHORTEST_JUDGED, matched
 from kinelex.types import Array, Event
+
+_MOMENT = 1e-6  # seconds
 
 
 class Judgement(NamedTuple):
@@ -48,6 +51,30 @@ def needed_time(recording: Recording) -> Intervals:
 def has_background(recordings: Sequence[Recording]) -> bool:
     """Whether any time was watched for its own sake. Examples alone cannot show a false alarm."""
     return any(r.scored and (not r.inferred or len(r.bouts) > 1) for r in recordings)
+
+
+def with_bouts_in(recording: Recording, time: Intervals) -> Recording:
+    """With only the bouts that reach into this time. They stay whole."""
+    spans = np.array([(bout.start, bout.end) for bout in recording.bouts], np.float64).reshape(-1, 2)
+    spans[spans[:, 0] == spans[:, 1]] += (-_MOMENT, _MOMENT)
+    reaches_in = seconds_inside(spans, intersect(time, [(0.0, spans.max(initial=0))])) > _MOMENT / 2
+    return replace(recording, bouts=tuple(compress(recording.bouts, reaches_in)))
+
+
+def without_examples(recording: Recording) -> Recording:
+    """Without the bouts outside its scored time. They can be found, but the false alarms around them cannot be seen."""
+    return with_bouts_in(recording, recording.scored)
+
+
+def only_in_examples(recordings: Sequence[Recording]) -> list[str]:
+    """The behaviours with no bout in scored time."""
+    watched = {bout.label for recording in recordings for bout in without_examples(recording).bouts}
+    return sorted({bout.label for recording in recordings for bout in recording.bouts} - watched)
+
+
+def shows_false_alarms(recordings: Sequence[Recording]) -> bool:
+    """Whether each behaviour's precision can be measured, which is then done `without_examples`."""
+    return has_background(recordings) and not only_in_examples(recordings)
 
 
 def judge(recording: Recording, events: Sequence[Event], labels: Sequence[str]) -> Judgement:

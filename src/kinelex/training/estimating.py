@@ -9,7 +9,7 @@ from kinelex.datasets.dataset import Recording
 from kinelex.model.summary import Estimate
 from kinelex.timeline.events import EventStream
 from kinelex.timeline.heads import Segmenter, Steps
-from kinelex.timeline.judging import f1_of, has_background, judge, mean_f1
+from kinelex.timeline.judging import f1_of, judge, mean_f1, shows_false_alarms, without_examples
 from kinelex.timeline.uncertainty import balanced_cases, interval
 from kinelex.training.targets import Segment
 from kinelex.types import Array, Event
@@ -52,16 +52,20 @@ def estimate(
     recordings: Sequence[Recording], events: dict[int, list[Event]], labels: Sequence[str], units: Array, held_out: str
 ) -> Estimate:
     """The recordings are `as_judged`, and `units` numbers those that were held out together."""
+    is_measurable = shows_false_alarms(recordings)
+    if is_measurable:
+        recordings = [without_examples(recording) for recording in recordings]
     judgements = [judge(recording, events.get(row, ()), labels) for row, recording in enumerate(recordings)]
     seconds = np.array([judgement.seconds for judgement in judgements])
     whole = seconds.sum(axis=0)
     recall = tuple((whole[:, 0] / np.maximum(whole[:, 2], 1e-12)).clip(0, 1).tolist())
-    if not has_background(recordings):
+    if not is_measurable:
         return Estimate(f1=None, interval=None, by_label=None, recall=recall, held_out=held_out)
     cases = balanced_cases(np.sum([judgement.counts[:, 2] for judgement in judgements], axis=0))
+    is_judged = np.array([bool(recording.known) for recording in recordings])
     return Estimate(
         f1=min(mean_f1(whole), 1.0),
-        interval=None if held_out == "stretches" else interval(mean_f1, seconds, units, cases),
+        interval=None if held_out == "stretches" else interval(mean_f1, seconds[is_judged], units[is_judged], cases),
         by_label=tuple(f1_of(whole).clip(0, 1).tolist()),
         recall=recall,
         held_out=held_out,
