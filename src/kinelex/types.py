@@ -173,6 +173,11 @@ class Timeline:
     unlike: str | None = None
     exclusive: tuple[tuple[str, ...], ...] = ()
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether the `error` came before anything was read."""
+        return bool(self.error) and self.end <= self.start
+
     def to_frame(self) -> Any:
         """The events as a pandas table."""
         names = [field.name for field in fields(Event)]

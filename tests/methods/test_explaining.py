@@ -45,3 +45,11 @@ def test_a_recording_is_explained_event_by_event(trained, footage):
     for event in explanation.verdicts:
         assert explanation.effects[(middles > event.start) & (middles < event.end)].max() > 0
     assert middles.min() >= explanation.verdicts[0].start
+
+
+def test_a_recording_too_long_to_hold_gets_the_same_explanation(trained, footage, monkeypatch):
+    held = trained().explain(footage.recording)
+    monkeypatch.setattr("kinelex.applying.explaining._MOST_HELD", 1)
+    read_twice = trained().explain(footage.recording)
+    assert list(held.verdicts) == list(read_twice.verdicts) == trained().detect(footage.recording)
+    np.testing.assert_array_equal(held.effects, read_twice.effects)

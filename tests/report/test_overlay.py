@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -9,6 +10,7 @@ from kinelex import Clip, Event
 from kinelex.applying.explaining import Explanation
 from kinelex.report import overlay_frames, write_overlay
 from kinelex.report.overlay import _caption_text
+from kinelex.video.colour import colour_frames
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 CAPTION = 40
@@ -38,6 +40,36 @@ def test_the_file_is_plain_h264_with_marks_where_and_when_they_belong(tmp_path):
     assert [tint(frame, 0.3, 0.3) for frame in frames] == [0, 0, 1, 1, 1]
     assert [tint(frame, 0.8, 0.8) for frame in frames] == [-1, -1, 0, 0, 0]
     assert not any(tint(frame, 0.3, 0.8) for frame in frames)
+
+
+@pytest.mark.parametrize(
+    ("codec", "pixels", "matrix", "levels", "degrees"),
+    [
+        ("libx264", "yuv420p", "ITU601", "MPEG", 0),
+        ("libx264", "yuv420p", "ITU601", "MPEG", 90),
+        ("libx264", "yuv420p", "ITU709", "MPEG", 0),
+        ("libx264", "yuv420p", "ITU709", "JPEG", 0),
+        ("ffv1", "yuv444p10le", "ITU709", "JPEG", 0),
+        ("ffv1", "gray", "ITU601", "JPEG", 0),
+        ("mjpeg", "yuvj422p", "ITU601", "JPEG", 0),
+    ],
+)
+def test_the_picture_keeps_its_colours_and_its_way_up(tmp_path, codec, pixels, matrix, levels, degrees):
+    patches = np.array([[(200, 40, 30), (30, 190, 60)], [(20, 20, 20), (225, 225, 225)]], np.uint8)
+    frame = av.VideoFrame.from_ndarray(patches.repeat(120, axis=0).repeat(120, axis=1), "rgb24")
+    frame = frame.reformat(format=pixels, dst_colorspace=matrix, dst_color_range=levels)
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream(codec, 5, width=240, height=240, pix_fmt=pixels)
+        stream.codec_context.colorspace = 1 if matrix == "ITU709" else 5
+        stream.codec_context.color_range = 2 if levels == "JPEG" else 1
+        if degrees:
+            stream.set_display_rotation(degrees)
+        for frame.pts in range(3):
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    clip = Clip(tmp_path / "a.mkv")
+    shown = next(overlay_frames(replace(explained(), clip=clip), 5))[-240:]
+    np.testing.assert_allclose(shown[60::120, 60::120], next(colour_frames(clip, 240, 5))[60::120, 60::120], atol=5)
 
 
 def test_each_event_of_a_recording_has_its_own_caption_and_scale():

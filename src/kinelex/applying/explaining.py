@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import tee
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from kinelex._utils.validation import require
 from kinelex.applying.clips import predict_pooled
 from kinelex.applying.inputs import refusals, warn_if_unlike
 from kinelex.applying.places import Places, PosturePlaces
-from kinelex.applying.recordings import detect_recordings
+from kinelex.applying.recordings import detect_recordings, to_timeline
+from kinelex.applying.scoring import StepScorer
 from kinelex.classify.channels import channel_slices
 from kinelex.encodings.clips import ClipPooler, PooledClip
 from kinelex.encodings.pieces import Pieces
@@ -20,10 +21,11 @@ from kinelex.features.points import Features, join
 from kinelex.features.streaming import Feed, read_feeds
 from kinelex.model.model import Model
 from kinelex.timeline.events import Rules
-from kinelex.types import Array, Clip, Event
+from kinelex.types import Array, Clip, Event, Timeline
 
 _LONGEST_CLIP = 5  # windows; a longer video is a recording, and is explained event by event
 _SHORTEST_RECORDING = 15.0  # seconds
+_MOST_HELD = 2**27  # bytes of features; a recording with more is read twice
 _BATCH = 16  # places, whose vectors then stay in the cache
 
 
@@ -55,32 +57,53 @@ def explain(model: Model, clip: Clip, label: str | None = None) -> Explanation:
     if refusal := refusals(model, [clip])[0]:
         raise refusal
     feeds = [Feed(clip.crop, extractor, clip.focus) for extractor in model.extractors]
-    opening, stretches = tee(read_feeds(clip, feeds))
-    streams = _short_features(model, clip, opening)
-    del opening  # or all that follows would be held for it
-    if streams:
+    rest = read_feeds(clip, feeds)
+    opening, is_whole = _opening(model, clip, rest)
+    if is_whole and not _is_recording(model, opening):
+        streams = [join([part for own, part in opening if own == stream]) for stream in range(len(feeds))]
         verdicts = _clip_verdicts(model, clip, streams, label)
         found = [part for verdict in verdicts for part in _place_effects(model, streams, verdict, whole=True)]
     else:
-        (timeline,) = detect_recordings(model, [clip], Rules())
-        if timeline.error:
-            raise VideoError(timeline.error)
+        # Detection begins a little before a clip's own start, and so takes other features.
+        timeline = _scored(model, clip, opening) if is_whole and not clip.start else _detected(model, clip)
         verdicts = [event for event in timeline.events if label in (None, event.label)]
-        found = list(_event_effects(model, stretches, verdicts))
+        found = list(_event_effects(model, chain(opening, rest), verdicts))
     nothing = (np.empty((0, 6)), np.empty(0), np.empty(0, str))
     places, effects, kinds = (np.concatenate(column) for column in zip(nothing, *found, strict=True))
     return Explanation(clip, tuple(verdicts), places, effects, kinds, head_up=model.framing == "head-up")
 
 
-def _short_features(model: Model, clip: Clip, stretches: _Stretches) -> list[Features] | None:
-    """Each stream's features, unless the video is a recording."""
-    held: list[list[Features]] = [[] for _ in model.streams]
+def _opening(model: Model, clip: Clip, stretches: _Stretches) -> tuple[list[tuple[int, Features]], bool]:
+    """The first stretches, and whether they are all. Those of a clip always are."""
+    held, size = [], 0
     for stream, stretch in stretches:
         model.footage.check_rate(clip.name, stretch)
-        held[stream].append(stretch)
-        if stretch.end - held[stream][0].start > max(_LONGEST_CLIP * model.window_seconds, _SHORTEST_RECORDING):
-            return None
-    return [join(stretches) for stretches in held]
+        held.append((stream, stretch))
+        size += stretch.nbytes
+        if size > _MOST_HELD and _is_recording(model, held):
+            return held, False
+    return held, True
+
+
+def _is_recording(model: Model, stretches: Sequence[tuple[int, Features]]) -> bool:
+    seconds = stretches[-1][1].end - stretches[0][1].start
+    return seconds > max(_LONGEST_CLIP * model.window_seconds, _SHORTEST_RECORDING)
+
+
+def _scored(model: Model, clip: Clip, stretches: _Stretches) -> Timeline:
+    scorer = StepScorer(model, clip.name, 0)
+    for stream, stretch in stretches:
+        scorer.push(stream, stretch)
+    timeline = to_timeline(model, clip, scorer.finish(), Rules())
+    warn_if_unlike(clip.title, timeline.unlike)
+    return timeline
+
+
+def _detected(model: Model, clip: Clip) -> Timeline:
+    (timeline,) = detect_recordings(model, [clip], Rules())
+    if timeline.error:
+        raise VideoError(timeline.error)
+    return timeline
 
 
 def _clip_verdicts(model: Model, clip: Clip, streams: Sequence[Features], label: str | None) -> list[Event]:
@@ -118,9 +141,10 @@ def _pieces(model: Model, stretches: _Stretches) -> Iterator[tuple[int, list[Fea
 
 def _event_effects(model: Model, stretches: _Stretches, events: list[Event]) -> Iterator[_Effects]:
     starts, ends = np.array([(event.start, event.end) for event in events]).reshape(-1, 2).T
+    last_end = ends.max(initial=0)
     for number, streams in _pieces(model, stretches):
         low, high = number * model.window_seconds, (number + 1) * model.window_seconds
-        if low >= ends.max(initial=0):
+        if low >= last_end:
             return
         for index in np.flatnonzero((starts < high) & (ends > low)):
             yield from _place_effects(model, streams, events[index], whole=False)
@@ -146,8 +170,9 @@ def _place_effects(model: Model, streams: Sequence[Features], verdict: Event, wh
             continue
         middles = places.bounds[:, :2].mean(axis=1)
         wanted = np.flatnonzero(whole | ((verdict.start <= middles) & (middles < verdict.end)))
+        batch = np.repeat(vector[None], min(len(wanted), _BATCH), axis=0)
         for at in range(0, len(wanted), _BATCH):
             rows = wanted[at : at + _BATCH]
-            lacking = np.repeat(vector[None], len(rows), axis=0)
+            lacking = batch[: len(rows)]
             lacking[:, columns] = places.vectors_without(rows)
             yield places.bounds[rows], full - label_scores(model, lacking, label), np.full(len(rows), places.kind)

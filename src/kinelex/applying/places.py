@@ -49,6 +49,8 @@ class Places:
 
     def vectors_without(self, places: Array) -> Array:
         """`places` are in rising order."""
+        if self._encoding.parts == 1:
+            return self._encoding.finish(self._without(places)[:, None])
         lacking = np.repeat(self._total[None], len(places), axis=0)
         for row, part, others in zip(lacking, self._parts[places], self._without(places), strict=True):
             row[part] = others

@@ -146,14 +146,14 @@ def _recordings(args: Namespace) -> int:
     unread: list[Timeline] = []
     failures = 0
     for timeline in detect_recordings(model, clips, rules, progress, cache):
-        if was_read := timeline.end > timeline.start:
+        if timeline.is_unread:
+            unread.append(timeline)
+        else:
             timelines.append(timeline)
             _show_events(args, timeline)
-        elif timeline.error:
-            unread.append(timeline)
         if timeline.error:
             failures += 1
-            fail(f"{timeline.error}; the events before that are kept" if was_read else timeline.error)
+            fail(timeline.error if timeline.is_unread else f"{timeline.error}; the events before that are kept")
     if not timelines:
         return 1
 

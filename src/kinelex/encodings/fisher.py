@@ -25,7 +25,7 @@ def places(features: Features) -> Array:
 
 
 def placed_descriptors(features: Features, channel: str, where: Array) -> Array:
-    return np.concatenate([features.rooted([channel]), where], axis=1)
+    return np.concatenate([features.settings.rooted(features.channels[channel]), where], axis=1)
 
 
 @stored("fisher_encoding", "mixtures")

@@ -86,8 +86,7 @@ class Features:
         require(isinstance(self.settings, Extractor) and isinstance(self.name, str), "unknown extractor or name")
         blank = no_points(self.settings, self.height, self.width, self.rate)
         require(list(self.channels) == list(blank.channels), "the channels are not the extractor's")
-        for name, array in self._arrays().items():
-            empty = blank._arrays()[name]
+        for (name, array), empty in zip(self._arrays().items(), blank._arrays().values(), strict=True):
             require_shape(name, array, (len(self), *empty.shape[1:]), empty.dtype.type)
             require(name == "offset" or array.min(initial=0) >= 0, f"{name} has negative values")
         for name in ("height", "width", "rate"):

@@ -1,6 +1,7 @@
 """A video again, with the model's verdict and the places behind it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from kinelex.report.lettering import legible, plain
 from kinelex.report.plots.style import INK, ORANGE, SKY
 from kinelex.types import Array, Clip, Crop, Event, PathLike
 from kinelex.video import header, write_video
-from kinelex.video.colour import colour_frames
+from kinelex.video.colour import colour_frames, decoded_frames
 from kinelex.video.compositing import Sheet
 
 _ROWS = (240, 720)  # a video keeps its own height between these
@@ -54,16 +55,19 @@ def _pages(explanation: Explanation, fps: float) -> Iterator[VideoFrame]:
     clip = explanation.clip
     rows = _rows_of(clip)
     own_rows = rows if clip.focus else min((clip.crop or header(clip)).height, rows)
+    painted = partial(colour_frames, clip, own_rows, fps, head_up=explanation.head_up)
+    with closing(painted()) as frames:
+        columns = max(round(rows * next(frames).shape[1] / own_rows) // 2 * 2, 2)
+    pictures = decoded_frames(clip, fps) or (VideoFrame.from_ndarray(frame, "rgb24") for frame in painted())
     subject = f"{legible(clip.subject)}: " if clip.subject else ""
     marks, verdicts = _Marks(explanation), explanation.verdicts
     starts, ends = np.array([(verdict.start, verdict.end) for verdict in verdicts]).reshape(-1, 2).T
     sheet = lru_cache(maxsize=1)(partial(_sheet, VideoReformatter(), rows))
-    for index, picture in enumerate(colour_frames(clip, own_rows, fps, head_up=explanation.head_up)):
+    for index, picture in enumerate(pictures):
         time = (clip.start or 0.0) + (index + 0.5) / fps
         away = np.maximum(starts - time, time - ends).clip(min=0)
         current = [verdicts[i] for i in np.flatnonzero(away <= away.min(initial=_SLACK))]
         text = subject + _caption_text(current, bool(verdicts)) + _warning(clip, time)
-        columns = max(round(rows * picture.shape[1] / own_rows) // 2 * 2, 2)
         yield sheet(columns, text, marks.at(time)).over(picture)
 
 

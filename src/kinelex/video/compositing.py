@@ -2,7 +2,7 @@
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
 from kinelex.types import Array, Crop
@@ -36,10 +36,18 @@ class Sheet:
         planes = [luma.reshape(-1, self._width), *chroma.reshape(2, -1, self._width // 2)]
         return list(map(self._cut, planes, _STEPS, strict=True))
 
-    def over(self, picture: Array) -> av.VideoFrame:
-        """The drawing over an RGB picture, which is scaled to the window."""
-        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
-        scaled = self._scaler.reformat(frame, self._window.width, self._window.height, "yuv420p", **ONE_THREAD)
+    def over(self, picture: av.VideoFrame) -> av.VideoFrame:
+        """The drawing over a picture, which is scaled to the window."""
+        scaled = self._scaler.reformat(
+            picture,
+            self._window.width,
+            self._window.height,
+            "yuv420p",
+            dst_colorspace=Colorspace.ITU601,
+            src_color_range=picture.color_range,
+            dst_color_range=ColorRange.MPEG,
+            **ONE_THREAD,
+        )
         page = self._drawn.copy()
         for out, plane in zip(self._windows(page), _planes(scaled), strict=True):
             out[:] = plane

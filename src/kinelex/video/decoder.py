@@ -88,7 +88,8 @@ class Decoder:
         return ticks * self._tick if self._timed and ticks is not None else None
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
-        return Picture(self._clock(self._stamp(frame)), partial(self._luma, frame), partial(self._luma.colours, frame))
+        time = self._clock(self._stamp(frame))
+        return Picture(time, partial(self._luma, frame), partial(self._luma.colours, frame), frame)
 
     def _damage(self, cause: object) -> DamagedVideoError:
         seconds = self._clock.last or 0.0

@@ -31,6 +31,10 @@ def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
     return turns, mirrored
 
 
+def is_upright(frame: av.VideoFrame) -> bool:
+    return _orientation(frame) == (0, False)
+
+
 class Luma:
     """Turns the frames of one stream into grey planes."""
 

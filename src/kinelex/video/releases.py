@@ -16,3 +16,5 @@ PROBES_WITH_OPTIONS = not _IS_15
 SAFE_FORMATS = {"format_whitelist": ",".join(av.formats_available - {"dash"})} if _IS_15 else {}
 # Its RTSP hands no options on to TLS, so it would trust any certificate.
 VERIFIES_RTSPS = not _IS_15
+# From one YUV format to another, it ignores that their colour matrices differ.
+CONVERTS_MATRICES = not _IS_15

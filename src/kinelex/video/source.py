@@ -8,6 +8,8 @@ from kinelex.errors import VideoError
 from kinelex.types import Array, Cell, Crop
 
 if TYPE_CHECKING:
+    from av import VideoFrame
+
     from kinelex.subjects.focus import Focus
 
 MAX_PIXELS = 8192 * 8192
@@ -58,12 +60,13 @@ class Layout:
 class Picture(NamedTuple):
     """A stored frame. `load` gives its grey values, whose rows may be longer than `layout.width`.
 
-    `colours` gives it in its own colours, as `(y, x)` or `(y, x, channels)`.
+    `colours` gives it in its own colours, as `(y, x)` or `(y, x, channels)`. `decoded` is FFmpeg's frame, if any.
     """
 
     time: float
     load: Callable[[], tuple[Array, Layout]]
     colours: Callable[[], Array]
+    decoded: "VideoFrame | None" = None
 
 
 class Source(Protocol):

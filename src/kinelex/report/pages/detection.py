@@ -23,8 +23,8 @@ _MOST_ERRORS = 100
 def detection_page(
     path: PathLike, attempted: Sequence[Timeline], model: "Model | None", rules: Mapping[str, Any]
 ) -> dict[str, Any]:
-    unread = [timeline for timeline in attempted if _is_unread(timeline)]
-    timelines = [timeline for timeline in attempted if not _is_unread(timeline)]
+    unread = [timeline for timeline in attempted if timeline.is_unread]
+    timelines = [timeline for timeline in attempted if not timeline.is_unread]
     cut_short = [timeline for timeline in timelines if timeline.error]
     media = Media(path, (timeline.clip for timeline in attempted))
     lanes = lay_out([Strips.of(timeline) for timeline in timelines], media)
@@ -58,10 +58,6 @@ def detection_page(
         "paragraphs": [_paragraph(timelines, model, rules)],
         "data": media.for_script(),
     }
-
-
-def _is_unread(timeline: Timeline) -> bool:
-    return bool(timeline.error) and timeline.end <= timeline.start
 
 
 def _counted(timelines: Sequence[Timeline]) -> str:
