@@ -1,8 +1,6 @@
 """However a scene is stored, it gives the same picture, label and events."""
 
-from contextlib import closing
 from fractions import Fraction
-from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -14,7 +12,6 @@ from video.making import add_video, assert_same_events, fill, frames_of, write
 import kinelex
 from kinelex import Clip
 from kinelex.errors import OutputError
-from kinelex.video.images import TiffStack
 
 WAVE = {"start": 1.0, "end": 3.0}
 
@@ -217,12 +214,11 @@ def test_a_video_of_no_frames_is_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_lzw_stack_is_opened_once_and_read_in_any_order(tmp_path, monkeypatch):
-    frames = np.arange(4 * 16 * 24, dtype=np.uint16).reshape(4, 16, 24)
-    clip = lzw_stack(tmp_path / "a.tif", frames)
-    opening = Mock(wraps=Image.open)
-    monkeypatch.setattr(Image, "open", opening)
-    with closing(TiffStack(clip, tmp_path / "a.tif")) as stack:
-        order = [2, 2, 0, 3, 1]
-        np.testing.assert_array_equal([stack._image(index) for index in order], frames[order])
-    assert opening.call_count == 1
+@pytest.mark.parametrize(("mode", "compression"), [("L", "tiff_lzw"), ("RGB", "jpeg"), ("P", "tiff_lzw"), ("P", "raw")])
+def test_a_stack_of_any_kind_is_read_in_any_order(tmp_path, mode, compression):
+    colours = [(200, 40, 30), (30, 190, 60), (20, 20, 20), (225, 225, 225)]
+    pages = [Image.new("RGB", (24, 16), colour).convert(mode, palette=Image.Palette.ADAPTIVE) for colour in colours]
+    pages[0].save(tmp_path / "a.tif", save_all=True, append_images=pages[1:], compression=compression)
+    for index in (2, 0, 3, 1):
+        block = next(kinelex.video.read_frames(Clip(tmp_path / "a.tif", start=index, fps=1)))
+        np.testing.assert_allclose(255 * block.frames[0], np.asarray(pages[index].convert("L")), atol=1)

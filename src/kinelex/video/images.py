@@ -1,6 +1,6 @@
 """Videos without timestamps: arrays, TIFF stacks and folders of numbered images."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -110,7 +110,7 @@ class ImageFolder(_Numbered):
         file = self._files[index]
         if file.suffix.lower() in TIFF_SUFFIXES:
             with open_tiff(file) as tiff:
-                return _tiff_page(file, tiff, 0, lambda _: _read_image(file))
+                return _tiff_page(file, tiff, 0)
         return _read_image(file)
 
     def _colours(self, index: int) -> Array:
@@ -122,7 +122,6 @@ class TiffStack(_Numbered):
     def __init__(self, clip: Clip, path: Path) -> None:
         self._path = path
         self._tiff = open_tiff(path)
-        self._in_pillow: Any = None
         try:
             with decoding(clip.name):
                 notes = self._tiff.imagej_metadata or {}
@@ -134,13 +133,7 @@ class TiffStack(_Numbered):
             raise
 
     def _image(self, index: int) -> Array:
-        return _tiff_page(self._path, self._tiff, index, self._page_by_pillow)
-
-    def _page_by_pillow(self, index: int) -> Array:
-        if self._in_pillow is None:  # kept open, since a fresh one walks through all the earlier pages
-            self._in_pillow = _open_image(self._path)
-        self._in_pillow.seek(index)
-        return _pixels(self._path, self._in_pillow, "L")
+        return _tiff_page(self._path, self._tiff, index)
 
     def pictures(self, start: float = 0.0) -> Iterator[Picture]:
         yield from super().pictures(start)
@@ -153,35 +146,25 @@ class TiffStack(_Numbered):
 
     def close(self) -> None:
         self._tiff.close()
-        if self._in_pillow is not None:
-            self._in_pillow.close()
-
-
-def _open_image(file: Path) -> Any:
-    from PIL import Image
-
-    try:
-        return Image.open(file)
-    except Image.DecompressionBombError as error:
-        raise VideoError(f"{file}: frames {TOO_LARGE}") from error
-
-
-def _pixels(file: Path, image: Any, mode: str) -> Array:
-    from PIL import ImageOps
-
-    check_size(str(file), *image.size)
-    upright = ImageOps.exif_transpose(image)
-    if upright.mode.startswith("I"):
-        return np.asarray(upright).astype(np.uint16)
-    return np.asarray(upright if upright.mode == "F" else upright.convert(mode))
 
 
 def _read_image(file: Path, mode: str = "L") -> Array:
-    with decoding(file), _open_image(file) as image:
-        return _pixels(file, image, mode)
+    from PIL import Image, ImageOps
+
+    with decoding(file):
+        try:
+            image = Image.open(file)
+        except Image.DecompressionBombError as error:
+            raise VideoError(f"{file}: frames {TOO_LARGE}") from error
+        with image:
+            check_size(str(file), *image.size)
+            upright = ImageOps.exif_transpose(image)
+            if upright.mode.startswith("I"):
+                return np.asarray(upright).astype(np.uint16)
+            return np.asarray(upright if upright.mode == "F" else upright.convert(mode))
 
 
-def _tiff_page(path: Path, tiff: Any, index: int, by_pillow: Callable[[int], Array]) -> Array:
+def _tiff_page(path: Path, tiff: Any, index: int) -> Array:
     import tifffile
 
     with decoding(path):
@@ -192,10 +175,10 @@ def _tiff_page(path: Path, tiff: Any, index: int, by_pillow: Callable[[int], Arr
         if index >= len(tiff.pages):
             tiff.filehandle.seek(page.dataoffsets[0] + index * page.nbytes)
             image = tiff.filehandle.read_array(tiff.byteorder + page.dtype.char, page.size).reshape(page.shape)
-        elif page.compression in tifffile.TIFF.DECOMPRESSORS and page.photometric != tifffile.PHOTOMETRIC.PALETTE:
+        else:
             image = page.asarray(maxworkers=1)
-        else:  # LZW and JPEG, which tifffile leaves to an optional package
-            return by_pillow(index)
+        if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
+            return np.asarray((page.colormap.T >> 8).astype(np.uint8)[image])
         return np.asarray(np.moveaxis(image, 0, -1) if page.axes == "SYX" else image)
 
 
