@@ -62,7 +62,9 @@ class Ring:
 
     def slots(self, start: int, stop: int) -> Array:
         """Where in `frames` the frames from `start` up to `stop` are."""
-        return _slots(start, stop, self.first, self.stop - 1, len(self.frames))
+        slots = np.empty(stop - start, np.int64)
+        _slots(start, self.first, self.stop - 1, len(self.frames), slots)
+        return slots
 
     def filter_time(self, start: int, taps: Array, out: Array, step: int = 1) -> Array:
         """Fill `out` with every `step`-th frame from `start` on, correlated over time with the taps."""
@@ -88,11 +90,9 @@ def _phase(taps: bytes, skipped: int, stride: int) -> Array:
 
 
 @kernel
-def _slots(start: int, stop: int, first: int, last: int, capacity: int) -> Array:
-    slots = np.empty(stop - start, np.int64)
+def _slots(start: int, first: int, last: int, capacity: int, slots: Array) -> None:
     for i in range(len(slots)):
         slots[i] = min(max(start + i, first), last) % capacity
-    return slots
 
 
 @subkernel

@@ -79,16 +79,18 @@ def _sum_cells(
                 for c in range(start, stop):
                     columns[b, c] = 0
             for t in range(ct * half, (ct + 1) * half):
-                g, f = gradient_slots[i, t], bin_slots[i, t]
+                g, f = np.uint64(gradient_slots[i, t]), np.uint64(bin_slots[i, t])
                 for row in range(
                     int(top + (bottom - top) * cy / 3 + 0.5), int(top + (bottom - top) * (cy + 1) / 3 + 0.5)
                 ):
+                    line = np.uint64(row)
                     for c in range(start, stop):
-                        gx, gy = lx[g, row, c], ly[g, row, c]
-                        diagonal = 1 if gx * gy > zero else 3
-                        b = 0 if abs(gy) < tan_22 * abs(gx) else (2 if abs(gx) < tan_22 * abs(gy) else diagonal)
+                        gx, gy = lx[g, line, c], ly[g, line, c]
+                        # In sums and products, since no branch on a direction can be foreseen.
+                        is_level, is_steep = abs(gy) < tan_22 * abs(gx), abs(gx) < tan_22 * abs(gy)
+                        b = 2 * is_steep + (1 - is_level - is_steep) * (3 - 2 * (gx * gy > zero))
                         columns[np.uint64(b), c] += np.sqrt(gx * gx + gy * gy)
-                        columns[np.uint64(HOG_BINS + bins[f, row, c]), c] += one
+                        columns[np.uint64(HOG_BINS + bins[f, line, c]), c] += one
             for cx in range(3):
                 cell = (cx * 3 + cy) * 2 + ct
                 for c in range(

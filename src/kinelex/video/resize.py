@@ -116,8 +116,9 @@ class Resizer:
         black = np.float32(layout.black / (layout.white - layout.black))
         # Whole numbers cannot start below 0, so there the black level is taken off last.
         start, end = (np.uint16(0), -black) if lines.dtype == np.uint16 else (-black, np.float32(0))
-        halves = column_weights.shape[1] == 2 and (column_weights == 0.5).all() and (np.diff(first_column) == 2).all()
-        self._arguments = (first_row, row_weights, first_column, column_weights, bool(halves), start, end, lines)
+        taps = column_weights.shape[1]
+        ratio = taps if (column_weights == 1 / taps).all() and (np.diff(first_column) == taps).all() else 0
+        self._arguments = (first_row, row_weights, first_column, column_weights, ratio, start, end, lines)
 
 
 @kernel
@@ -127,7 +128,7 @@ def _average_areas(
     row_weights: Array,
     first_column: Array,
     column_weights: Array,
-    halves: bool,
+    whole_ratio: int,
     start: np.float32 | np.uint16,
     end: np.float32,
     lines: Array,
@@ -153,7 +154,12 @@ def _average_areas(
                 w0, w1 = row_weights[y, tap], row_weights[y, tap + paired] * np.float32(paired)
                 for x in range(left, right):
                     lines[lane, x] += w0 * np.float32(plane[upper, x]) + w1 * np.float32(plane[lower, x])
-        if halves:  # the one ratio that is common enough, and simple enough, for vectors of its own
+        if whole_ratio == 1:  # two ratios are common enough, and simple enough, for vectors of their own
+            for lane in range(min(4, rows - top)):
+                for column in range(np.uint64(columns)):
+                    out[top + lane, column] = lines[lane, left + column]
+            continue
+        if whole_ratio == 2:
             for lane in range(min(4, rows - top)):
                 for column in range(np.uint64(columns)):
                     at = left + column + column
