@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from benchmarks.measuring import SCRATCH, bare, command, cpu_seconds, data_path, dataset, times
+from benchmarks.measuring import SCRATCH, command, cpu_seconds, data_path, dataset, in_turn, times
 from kinelex import Clip, Recognizer, Views, evaluate, load_dataset
 from kinelex.timeline.judging import f1_of
 from kinelex.video import read_frames
@@ -87,9 +87,10 @@ def detecting_seconds(model, video, views):
 
 def following_cost():
     """CPU time of detecting with `--follow 2`, tracking included, and its multiple of bare decoding."""
-    model = Recognizer(n_jobs=1).fit(fly_data(own_tracks=True))
+    model = Recognizer(n_jobs=1).fit(fly_data(own_tracks=True)).set_params(cache=False)
+    views = Views(follow=2, cache=False)
     for video in sorted(data_path("pairs").glob("flies*.mp4")):
-        yield video.name, times(detecting_seconds(model, video, Views(follow=2, cache=False)), bare([video], 2))
+        yield video.name, times(*in_turn(lambda video: model.timelines(views.of(video)), [video]))
 
 
 def grid_cost():

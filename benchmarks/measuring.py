@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import av
+import numpy as np
 
 import kinelex
 
@@ -63,6 +65,15 @@ def bare(videos, repeats=3):
                     pass
 
     return cpu_seconds(decode, repeats)
+
+
+def in_turn(work, videos, repeats=3):
+    """The CPU time of `work(video)` on all videos, and that of their bare decoding.
+
+    A shared machine's speed drifts, so the two take turns on each video, and each counts with its least time.
+    """
+    seconds = [[(cpu_seconds(partial(work, v), 1), bare([v], 2)) for _ in range(repeats)] for v in videos]
+    return np.min(seconds, axis=1).sum(axis=0)
 
 
 class Run(NamedTuple):

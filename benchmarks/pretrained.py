@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.measuring import bare, cpu_seconds, dataset, times
+from benchmarks.measuring import bare, cpu_seconds, dataset, in_turn, times
 from kinelex import Recognizer, evaluate
 from kinelex.evaluation.splits import split
 from kinelex.networks import DEFAULT_NETWORK
@@ -95,10 +95,10 @@ def network_cost():
 def beside_x_clip():
     """Labelling UT-Interaction without a network, and plain X-CLIP, over bare decoding."""
     data = dataset("ut-interaction")
-    model, baseline = Recognizer(n_jobs=1, cache=False).fit(data), bare(data.clips, 5)
+    model = Recognizer(n_jobs=1, cache=False).fit(data)
     _embed(data.clips[0])
-    yield "kinelex", times(cpu_seconds(lambda: model.predict(data)), baseline)
-    yield "X-CLIP", times(cpu_seconds(lambda: list(map(_embed, data.clips)), 1), baseline)
+    yield "kinelex", times(*in_turn(lambda clip: model.predict([clip]), data.clips))
+    yield "X-CLIP", times(*in_turn(_embed, data.clips, 1))
 
 
 PARTS = (x_clip, with_network, network_cost, beside_x_clip)

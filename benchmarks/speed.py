@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.inputs import clip_table, filmed, grey_frames, model_file, recording
-from benchmarks.measuring import SCRATCH, bare, command, cpu_seconds, data_path, dataset, python, times
+from benchmarks.measuring import SCRATCH, bare, command, cpu_seconds, data_path, dataset, in_turn, python, times
 from kinelex import Recognizer, Views, extract
 from kinelex._utils.arrays import unit_rows
 from kinelex.coding import PredictiveSparseCoder, sparse_encode
@@ -20,8 +20,8 @@ from kinelex.video import write_video
 def interest_points():
     """The 90 Weizmann clips at their own size."""
     clips = dataset("weizmann").clips
+    yield "Python", times(*in_turn(partial(extract, cache=False), clips))
     baseline = bare(clips, 7)
-    yield "Python", times(cpu_seconds(lambda: [extract(clip, cache=False) for clip in clips], 2), baseline)
     for name in ("f.npz", "f.txt"):
         yield f"-o {name}", times(command("extract", data_path("weizmann"), "-o", name).cpu, baseline)
 
@@ -86,14 +86,14 @@ def motion():
     """The default method."""
     data = dataset("ut-interaction")
     model = Recognizer(n_jobs=1, cache=False).fit(data)
-    yield "Labelling UT-Interaction, warm", times(cpu_seconds(lambda: model.predict(data)), bare(data.clips, 5))
+    yield "Labelling UT-Interaction, warm", times(*in_turn(lambda clip: model.predict([clip]), data.clips))
     run = command("train", data_path("weizmann.csv"), "-o", "w.kinelex", repeats=2)
     yield "kinelex train on Weizmann", times(run.cpu, bare(dataset("weizmann").clips, 7))
     yield "Its model file", f"{(SCRATCH / 'w.kinelex').stat().st_size / 1e6:.1f} MB"
     data = dataset("ceiling")
     model.fit(data).save(SCRATCH / "c.kinelex")
+    yield "detect on the ceiling recordings", times(*in_turn(model.detect, data.clips, 2))
     baseline = bare(data.clips, 2)
-    yield "detect on the ceiling recordings", times(cpu_seconds(lambda: model.timelines(data.clips), 2), baseline)
     yield "The same, whole process", times(command("detect", "c.kinelex", data_path("ceiling")).cpu, baseline)
 
 
@@ -105,7 +105,7 @@ def stillness():
     scene = [frames[min(at + number, at + 250)] for at in (200, 450, 700) for number in range(2500)]
     for name, noise in (("A sensor's noise", 2.5), ("Frozen frames", 0.0)):
         video = filmed(SCRATCH / f"still-{noise}.mp4", (frame[..., None].repeat(2, 2) for frame in scene), noise=noise)
-        yield name, times(cpu_seconds(partial(model.detect, video)), bare([video]))
+        yield name, times(*in_turn(model.detect, [video], 5))
 
 
 def overlay():
@@ -114,8 +114,8 @@ def overlay():
     model = Recognizer(n_jobs=1, cache=False).fit(data)
     model.save(SCRATCH / "c.kinelex")
     for clip in data.clips[::5]:
-        warm = cpu_seconds(lambda clip=clip: write_overlay(SCRATCH / "o.mp4", model.explain(clip)), 2)
-        baseline, run = bare([clip]), command("explain", "c.kinelex", clip.path, "-o", "o.mp4")
+        warm, baseline = in_turn(lambda clip: write_overlay(SCRATCH / "o.mp4", model.explain(clip)), [clip], 2)
+        run = command("explain", "c.kinelex", clip.path, "-o", "o.mp4")
         yield f"Python: {times(warm, baseline)}", f"Whole process: {times(run.cpu, baseline)}"
 
 
