@@ -50,9 +50,10 @@ WINE_TESTS ?= tests/systems/smoke.py tests/cli/test_windows.py
 WINE := WINEPREFIX="$(WINE_FOLDER)/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,wbemprox=" wine
 WINE_PYTHON := $(WINE) "$(WINE_FOLDER)/python/python.exe"
 
+# Later releases of Hypothesis are compiled, and need a DLL that Wine 8 lacks.
 wine-check: SHELL := bash -o pipefail
 wine-check: $(WINE_FOLDER)/has-python
-	$(WINE_PYTHON) -m pip install --quiet --no-compile --no-warn-script-location . pytest hypothesis 2>&1 | cat
+	$(WINE_PYTHON) -m pip install --quiet --no-compile --no-warn-script-location . pytest hypothesis==6.155.7 2>&1 | cat
 	$(WINE_PYTHON) -m pytest $(WINE_TESTS) 2>&1 | cat
 
 # Wine would take the folder lib for Lib. Wine 8 has no CopyFile2, which shutil uses only if Python has it.
