@@ -1,5 +1,6 @@
 """However a scene is stored, it gives the same picture, label and events."""
 
+from contextlib import closing
 from fractions import Fraction
 
 import av
@@ -12,6 +13,7 @@ from video.making import add_video, assert_same_events, fill, frames_of, write
 import kinelex
 from kinelex import Clip
 from kinelex.errors import OutputError
+from kinelex.video.images import TiffStack
 
 WAVE = {"start": 1.0, "end": 3.0}
 
@@ -222,3 +224,11 @@ def test_a_stack_of_any_kind_is_read_in_any_order(tmp_path, mode, compression):
     for index in (2, 0, 3, 1):
         block = next(kinelex.video.read_frames(Clip(tmp_path / "a.tif", start=index, fps=1)))
         np.testing.assert_allclose(255 * block.frames[0], np.asarray(pages[index].convert("L")), atol=1)
+
+
+def test_an_lzw_stack_keeps_all_16_bits_in_any_order(tmp_path):
+    frames = np.arange(4 * 16 * 24, dtype=np.uint16).reshape(4, 16, 24)
+    clip = lzw_stack(tmp_path / "a.tif", frames)
+    with closing(TiffStack(clip, tmp_path / "a.tif")) as stack:
+        order = [2, 2, 0, 3, 1]
+        np.testing.assert_array_equal([stack._image(index) for index in order], frames[order])
